@@ -1,10 +1,45 @@
 package geom
 
-// Vec2 is a point or a direction in the plane. As in Godot, Y points down.
-type Vec2 struct{ X, Y float64 }
+import "math"
 
-// Vec3 is a point or a direction in space. As in Godot, Y points up.
-type Vec3 struct{ X, Y, Z float64 }
+// Vector is [Vec2] or [Vec3], so that a rule can be written once for the plane and for space.
+type Vector[V any] interface {
+	Vec2 | Vec3
+	Add(V) V
+	Sub(V) V
+	Scale(float64) V
+	Dot(V) float64
+	Len() float64
+	Dist(V) float64
+	Min(V) V
+	Max(V) V
+	Unit() V
+	Limit(maxLen float64) V
+	Lerp(to V, t float64) V
+	MoveToward(to V, step float64) V
+	Finite() bool
+	Array() [3]float64
+}
 
-// Quat is a rotation in space.
-type Quat struct{ X, Y, Z, W float64 }
+// FromArray is the inverse of a vector's Array method. A [Vec2] drops the third element.
+func FromArray[V Vector[V]](a [3]float64) V {
+	var v V
+	switch p := any(&v).(type) {
+	case *Vec2:
+		*p = Vec2{a[0], a[1]}
+	case *Vec3:
+		*p = Vec3{a[0], a[1], a[2]}
+	}
+	return v
+}
+
+// lift puts a vector in space, where the plane is Z = 0.
+func lift[V Vector[V]](v V) Vec3 {
+	a := v.Array()
+	return Vec3{a[0], a[1], a[2]}
+}
+
+// lower undoes lift.
+func lower[V Vector[V]](v Vec3) V { return FromArray[V](v.Array()) }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
