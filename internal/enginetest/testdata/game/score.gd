@@ -1,0 +1,3 @@
+extends Node
+
+var points: int = 0
