@@ -1,0 +1,36 @@
+# What the targets need and the machine lacks is unpacked into a cache, without root.
+
+PKGS      ?= ./...
+TESTFLAGS ?=
+FUZZTIME  ?= 10s
+
+CACHE        := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/deemster
+LINT_VERSION := v2.15.0
+LINT_DIR     := $(CACHE)/golangci-lint-$(LINT_VERSION)
+
+export PATH := $(PATH):$(CACHE)/bin
+
+.PHONY: test lint lint-gdscript cross fuzz
+
+# Packages run one at a time because those that start real engines would starve each other of frames.
+# The race detector needs a C compiler, and OpenSSL is the DTLS client that is not ours.
+test:
+	@tools/install-program '$(CACHE)' gcc
+	@tools/install-program '$(CACHE)' openssl
+	GODOT=$${GODOT:-$$(tools/install-godot)} && export GODOT && \
+		CGO_ENABLED=1 go test -race -p 1 -timeout 20m $(TESTFLAGS) $(PKGS)
+
+lint:
+	@test -x '$(LINT_DIR)/golangci-lint' || CGO_ENABLED=0 GOBIN='$(LINT_DIR)' \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	'$(LINT_DIR)/golangci-lint' run $(PKGS)
+
+lint-gdscript:
+	tools/lint-gdscript
+
+cross:
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(PKGS)
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build $(PKGS)
+
+fuzz:
+	tools/fuzz $(FUZZTIME) $(PKGS)
