@@ -71,9 +71,6 @@ func (v Vec3) MoveToward(to Vec3, step float64) Vec3 {
 	return v.Add(way.Limit(step))
 }
 
-// slide returns v without its part along a unit normal.
-func (v Vec3) slide(normal Vec3) Vec3 { return v.Sub(normal.Scale(v.Dot(normal))) }
-
 // Finite reports whether no component is NaN or infinite.
 func (v Vec3) Finite() bool { return finite(v.X) && finite(v.Y) && finite(v.Z) }
 
@@ -84,3 +81,6 @@ func (v Vec3) xy() Vec2 { return Vec2{v.X, v.Y} }
 
 // largest returns the greatest magnitude of a component, or NaN if one is NaN.
 func (v Vec3) largest() float64 { return max(math.Abs(v.X), math.Abs(v.Y), math.Abs(v.Z)) }
+
+// across returns v without its part along axis, which is not zero.
+func (v Vec3) across(axis Vec3) Vec3 { return v.Sub(axis.Scale(v.Dot(axis) / axis.Dot(axis))) }
