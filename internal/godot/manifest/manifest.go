@@ -2,6 +2,8 @@
 // about multiplayer. Users commit it, so every later release must read it.
 package manifest
 
+import "cmp"
+
 // Format is the version that this release writes.
 const Format = 1
 
@@ -12,7 +14,7 @@ type Manifest struct {
 	Godot string `json:"godot"`
 	// MainScene is a key of Scenes, or empty if the project has none.
 	MainScene string `json:"main_scene,omitempty"`
-	// Autoloads holds each autoload by name. A script autoload is a scene of one node.
+	// Autoloads holds each autoload by name. Its Root is that name, and a script autoload is a scene of one node.
 	Autoloads map[string]*Scene `json:"autoloads,omitempty"`
 	// Scenes holds each scene by its res:// path. No uid:// appears anywhere in a manifest.
 	Scenes map[string]*Scene `json:"scenes"`
@@ -27,6 +29,27 @@ type Scene struct {
 	// Nodes lists the root and every node that has a script, is the root of an instanced scene, or is a
 	// spawner or a synchronizer, in the order in which they enter the tree.
 	Nodes []Node `json:"nodes"`
+	// Level2D and Level3D are nil if the scene has no static collision and no markers of that kind.
+	Level2D *Level `json:"level_2d,omitempty"`
+	Level3D *Level `json:"level_3d,omitempty"`
+}
+
+// Node returns the node at a path, or nil if Nodes does not list it.
+func (s *Scene) Node(path string) *Node {
+	for i := range s.Nodes {
+		if s.Nodes[i].Path == path {
+			return &s.Nodes[i]
+		}
+	}
+	return nil
+}
+
+// RPCs returns a node's RPCs, indexed by method id. A nil node has none.
+func (m *Manifest) RPCs(node *Node) []RPC {
+	if node == nil || m.Scripts[node.Script] == nil {
+		return nil
+	}
+	return m.Scripts[node.Script].RPCs
 }
 
 // Node is one node of a scene. All node paths in a scene are clean and start at its root, which is ".".
@@ -34,7 +57,10 @@ type Scene struct {
 type Node struct {
 	Path  string `json:"path"`
 	Class string `json:"class"`
+	// Instance is the res:// path of the scene that the node is an instance of. It is empty for the root.
+	Instance string `json:"instance,omitempty"`
 	// Script is the res:// path of the node's script. It is a key of Scripts if the script has RPCs.
+	// A built-in script's path is its scene's, then "::" and an id.
 	Script       string        `json:"script,omitempty"`
 	Spawner      *Spawner      `json:"spawner,omitempty"`
 	Synchronizer *Synchronizer `json:"synchronizer,omitempty"`
@@ -44,7 +70,7 @@ type Node struct {
 type Spawner struct {
 	// Parent is the node that spawn_path names, or empty if that is unset.
 	Parent string `json:"parent"`
-	// Scenes is the auto spawn list, in order.
+	// Scenes is the auto spawn list, in order. Each is a key of the manifest's Scenes.
 	Scenes []string `json:"scenes,omitempty"`
 	// Limit is spawn_limit. Zero means none.
 	Limit int `json:"limit,omitempty"`
@@ -77,7 +103,7 @@ type Property struct {
 }
 
 // Type is a declared type. Names are those of GDScript's type_string: "int", "Vector2", "Array".
-// An empty name means that any Variant will do.
+// An enum is "int" and every class is "Object". An empty name means that any Variant will do.
 type Type struct {
 	Name string `json:"name,omitempty"`
 	// Key and Element are set for a typed Dictionary or Array.
@@ -85,6 +111,17 @@ type Type struct {
 	Element string `json:"element,omitempty"`
 	// Initial is the type of an untyped property's first value, unless that is null. It is only a hint.
 	Initial string `json:"initial,omitempty"`
+}
+
+// String returns the type as GDScript declares it.
+func (t Type) String() string {
+	switch {
+	case t.Name == "Dictionary" && t.Key+t.Element != "":
+		return "Dictionary[" + cmp.Or(t.Key, "Variant") + ", " + cmp.Or(t.Element, "Variant") + "]"
+	case t.Element != "":
+		return t.Name + "[" + t.Element + "]"
+	}
+	return cmp.Or(t.Name, "Variant")
 }
 
 // Script is a script with RPCs.
@@ -108,6 +145,8 @@ type RPC struct {
 	Transfer  string `json:"transfer"`
 	Channel   int    `json:"channel,omitempty"`
 	Args      []Arg  `json:"args,omitempty"`
+	// Variadic says that any number of arguments may follow Args.
+	Variadic bool `json:"variadic,omitempty"`
 }
 
 // Arg is one parameter of an RPC.
@@ -115,5 +154,6 @@ type Arg struct {
 	Name string `json:"name"`
 	Type Type   `json:"type,omitzero"`
 	// Default is the default value as var_to_bytes writes it, in hex. It is empty for a required argument.
+	// A default that is computed at each call, or is an object, is recorded as the zero value of Type.
 	Default string `json:"default,omitempty"`
 }
