@@ -1,0 +1,150 @@
+// Package schema describes a game's rows and messages as data: each field's type, who writes it, who
+// sees it and its bounds. It reflects once, at declaration; afterwards it only follows offsets.
+package schema
+
+import (
+	"iter"
+	"math/bits"
+	"reflect"
+	"time"
+
+	"github.com/deemster/deemster/internal/mem"
+)
+
+// Kind says how a value is stored.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Bool     Kind = iota + 1
+	Int           // of Size bytes
+	Uint          // of Size bytes
+	Float         // of Size bytes
+	String        // a Go string
+	Duration      // a time.Duration
+	Struct        // Fields
+	Array         // Len values of type Elem
+	List          // a slice of Elem; in a row it is never written in place
+	Map           // a List whose Elem is a struct of a key and a value
+	Ref           // a Handle, of the table whose rows are Target
+	Peer          // a PeerID
+	Cooldown      // a time.Duration on the room's clock, at which it ends
+	Untyped       // an Encoded
+	Any           // an interface; only in messages, since its content cannot be undone
+)
+
+// Handle names an entity: a slot, and which of the slot's occupants is meant. The zero Handle names none.
+type Handle struct{ Slot, Generation uint32 }
+
+// PeerID names a player in a room. Zero names nobody, and an id is never given out twice.
+type PeerID uint64
+
+// Encoded is a value of any type, held in Godot's Variant encoding. That makes it immutable and
+// comparable, so a row can hold it. The empty string is null.
+type Encoded string
+
+// Type is the type of a row, a message or a part of one.
+type Type struct {
+	Kind Kind
+	mem.Layout
+	Fields []Field      // of a Struct: the exported ones
+	Elem   *Type        // of an Array, List or Map
+	Len    int          // of an Array
+	Target reflect.Type // of a Ref; nil if it may name a row of any table
+
+	leaves []leaf
+}
+
+// Writer says who writes a field.
+type Writer uint8
+
+// The writers of a field. The server may write every field.
+const (
+	ServerWrites Writer = iota
+	OwnerWrites
+)
+
+// Audience says who sees a field.
+type Audience uint8
+
+// The audiences of a field, from the widest to the narrowest.
+const (
+	Everyone Audience = iota
+	Owner
+	Nobody
+)
+
+// Field is an exported field of a struct.
+type Field struct {
+	Name   string
+	Type   *Type
+	Index  int
+	Offset uintptr
+	// Tag is the whole Go tag, from which each protocol reads its own key.
+	Tag    reflect.StructTag
+	Bounds Bounds
+
+	// The rest applies to the top level of a row.
+	Write Writer
+	See   Audience
+	// Position marks the entity's place in the world, a geom.Vec2 or geom.Vec3.
+	Position bool
+	// Audit has every change written to the audit log.
+	Audit bool
+}
+
+// In is the address of the field in the struct at p.
+func (f *Field) In(p mem.Ptr) mem.Ptr { return p.Add(f.Offset) }
+
+// Mask is a set of a row's fields, by index.
+type Mask uint64
+
+// MaxFields is the number of fields that a Mask has room for.
+const MaxFields = 64
+
+// Bit is the set that holds only f.
+func (f *Field) Bit() Mask { return 1 << f.Index }
+
+// All yields the indexes in m, lowest first.
+func (m Mask) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := uint64(m); rest != 0 && yield(bits.TrailingZeros64(rest)); rest &= rest - 1 {
+		}
+	}
+}
+
+// Name is the type's name in Go, without its package.
+func (t *Type) Name() string { return t.Go.Name() }
+
+// Field finds a field by name, or returns nil.
+func (t *Type) Field(name string) *Field {
+	for i := range t.Fields {
+		if t.Fields[i].Name == name {
+			return &t.Fields[i]
+		}
+	}
+	return nil
+}
+
+// Select is the set of fields for which keep holds.
+func (t *Type) Select(keep func(*Field) bool) Mask {
+	var mask Mask
+	for i := range t.Fields {
+		if keep(&t.Fields[i]) {
+			mask |= 1 << i
+		}
+	}
+	return mask
+}
+
+// Subject is the first Ref field of a message: the entity that the message is about. It may be nil.
+func (t *Type) Subject() *Field {
+	for i := range t.Fields {
+		if t.Fields[i].Type.Kind == Ref {
+			return &t.Fields[i]
+		}
+	}
+	return nil
+}
+
+var durationType = reflect.TypeFor[time.Duration]()

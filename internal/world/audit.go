@@ -1,0 +1,114 @@
+package world
+
+import (
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// The codes of the refusals that Deemster makes by itself. They never change.
+const (
+	CodeGone      = "gone"
+	CodeBounds    = "bounds"
+	CodeAuthority = "authority"
+	CodeMalformed = "malformed"
+	CodeUnbound   = "unbound"
+	CodeRate      = "rate"
+	CodeError     = "error"
+	CodePanic     = "panic"
+)
+
+// Refusal is why a transaction did not commit.
+type Refusal struct {
+	Code    string
+	Details []slog.Attr
+}
+
+// Refuse makes a refusal.
+func Refuse(code string, details ...slog.Attr) *Refusal { return &Refusal{code, details} }
+
+func (r *Refusal) Error() string {
+	var text strings.Builder
+	text.WriteString(r.Code)
+	for _, detail := range r.Details {
+		fmt.Fprintf(&text, " %s", detail)
+	}
+	return text.String()
+}
+
+func gone(what string) *Refusal { return Refuse(CodeGone, slog.String("what", what)) }
+
+func outOfBounds(bad *schema.Violation) *Refusal {
+	refusal := Refuse(CodeBounds, slog.String("field", bad.Field))
+	if bad.Bound == "finite" { // as text, since JSON has no NaN
+		refusal.Details = append(refusal.Details, slog.String("value", fmt.Sprint(bad.Value)))
+	} else {
+		refusal.Details = append(refusal.Details, slog.Float64("value", bad.Value), slog.Float64(bad.Bound, bad.Limit))
+	}
+	return refusal
+}
+
+// Cause is what a transaction runs for.
+type Cause struct {
+	// Peer is the player behind it, or zero.
+	Peer Peer
+	// Name is the type of the request or timer, or the name of the hook.
+	Name string
+}
+
+// Entry is a line of the audit log: a refusal, or the change of a field that is tagged audit.
+type Entry struct {
+	Cause
+	Tick    uint64
+	Refusal *Refusal
+
+	Entity   uint64
+	Field    string
+	Old, New any
+}
+
+func (r *Room) audit(cause Cause, refusal *Refusal) {
+	r.changes.Audit = append(r.changes.Audit, Entry{Cause: cause, Tick: r.tick, Refusal: refusal})
+}
+
+// Audit logs a refusal of something that the transaction corrects rather than undoes.
+func (tx *Tx) Audit(err error) {
+	r := tx.writing()
+	r.audit(tx.cause, r.explain(err))
+}
+
+// auditFields logs the followed fields of a row that was written. For a new row, old is nil.
+func (tx *Tx) auditFields(e *Entity, old mem.Ptr) {
+	r, row := tx.room, e.Table.Row
+	changed := e.Table.audited
+	if !old.Nil() {
+		changed &= row.Diff(old, e.Row)
+	}
+	for i := range changed.All() {
+		f := &row.Fields[i]
+		entry := Entry{Cause: tx.cause, Tick: r.tick, Entity: e.ID, Field: row.Name() + "." + f.Name, New: f.In(e.Row).Value(f.Type.Go).Interface()}
+		if !old.Nil() {
+			entry.Old = f.In(old).Value(f.Type.Go).Interface()
+		}
+		r.changes.Audit = append(r.changes.Audit, entry)
+	}
+}
+
+// showRefusals runs the game's hooks on the players' refusals from the given entry on. What the hooks add
+// to the log is not shown to them in turn, and neither is a bug in the game, which is not the player's doing.
+func (r *Room) showRefusals(first int) {
+	for _, entry := range r.changes.Audit[first:] {
+		if entry.Refusal == nil || entry.Refusal.Code == CodeError || entry.Refusal.Code == CodePanic || !r.Present(entry.Peer) {
+			continue
+		}
+		for _, hook := range r.Game.OnRefusal {
+			cause := Cause{entry.Peer, "refusal hook"}
+			if failed := r.run(cause, func(tx *Tx) error { return hook(tx, &entry) }); failed != nil {
+				r.audit(cause, failed)
+			}
+		}
+	}
+}

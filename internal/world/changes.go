@@ -1,0 +1,103 @@
+package world
+
+import (
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// Changes is what one step committed. Replication and the audit log both read it. It is good until
+// publish returns, and so are the rows of the entities that it removes.
+type Changes struct {
+	// Log is in program order.
+	Log   []Change
+	Audit []Entry
+}
+
+// ChangeKind says what a Change records.
+type ChangeKind uint8
+
+// The kinds of change.
+const (
+	// Spawned is a new Entity. No Edited follows it in the same step.
+	Spawned ChangeKind = iota + 1
+	// Edited stands at the first edit of an Entity in the step. Fields holds what differs at the end of
+	// the step, and is empty if nothing does or the entity was removed.
+	Edited
+	// Moved is an Entity with a new parent or owner.
+	Moved
+	// Removed is an Entity that is gone. Its children's records come first.
+	Removed
+	// Emitted is a Message.
+	Emitted
+	// Joined is a Peer who arrived. What its join hooks did comes after it.
+	Joined
+	// Regrouped is a Peer who entered or left a group.
+	Regrouped
+	// Kicked is a Peer whom the game sent away. Its connection should close, and it then leaves as usual.
+	Kicked
+	// Left is a Peer who is gone. The removal of what it owned comes after it.
+	Left
+)
+
+// Change is one record of the log.
+type Change struct {
+	Kind   ChangeKind
+	Entity *Entity
+	Fields schema.Mask
+	Peer   Peer
+	// Message is an index for Room.Message. Edits far outnumber events, so the record stays small.
+	Message int
+}
+
+// Message is an event on its way.
+type Message struct {
+	Event   *Event
+	Payload mem.Ptr
+	// About is the entity that the event is about, or nil. Only those who see it get the event.
+	About *Entity
+	To    Recipients
+	// From is the player whose request is being relayed, or zero for the game's own event.
+	From Peer
+}
+
+// Recipients narrows who gets an event. The zero value is everyone.
+type Recipients struct {
+	Only, Except Peer
+	Group        string
+}
+
+// Message returns the event of an Emitted change.
+func (r *Room) Message(change *Change) *Message { return &r.tx.messages[change.Message] }
+
+// Addressed reports whether peer is among the recipients.
+func (r *Room) Addressed(to Recipients, peer Peer) bool {
+	return (to.Only == 0 || to.Only == peer) && to.Except != peer && (to.Group == "" || r.InGroup(peer, to.Group))
+}
+
+func (r *Room) record(change Change) { r.changes.Log = append(r.changes.Log, change) }
+
+// seal finds what the step's edits really changed.
+func (r *Room) seal() {
+	for i := range r.changes.Log {
+		if change := &r.changes.Log[i]; change.Kind == Edited && change.Entity.live {
+			change.Fields = change.Entity.Table.Row.Diff(change.Entity.Sent, change.Entity.Row)
+		}
+	}
+}
+
+// release ends a step: what was published becomes the baseline of the next, and removed rows are freed.
+func (r *Room) release() {
+	for i := range r.changes.Log {
+		switch change, e := &r.changes.Log[i], r.changes.Log[i].Entity; {
+		case change.Kind == Spawned, change.Fields != 0:
+			e.Table.Row.Copy(e.Sent, e.Row)
+		case change.Kind == Removed:
+			r.vacate(e)
+		}
+	}
+	for i := range r.events {
+		r.events[i].Reset()
+	}
+	clear(r.changes.Audit)
+	r.changes.Log, r.changes.Audit, r.tx.messages = r.changes.Log[:0], r.changes.Audit[:0], r.tx.messages[:0]
+}

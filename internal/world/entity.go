@@ -1,0 +1,157 @@
+package world
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/deemster/deemster/internal/mem"
+)
+
+// Entity is one row and what the room knows about it. Outside this package it is read-only. The struct
+// is reused for the slot's next occupant, so keep a Handle, or let go at the Removed change.
+type Entity struct {
+	Handle
+	// Row is the current value, and Sent the value at the end of the last step.
+	Row, Sent mem.Ptr
+	Table     *Table
+	// ID is permanent: the room never gives it to another entity. Later entities have higher ids.
+	ID     uint64
+	Owner  Peer
+	Parent *Entity
+	// Token is the authority token. Each change of owner mints a higher one, and a report under an older
+	// one is refused.
+	Token uint64
+
+	live     bool
+	kept     bool
+	editedIn uint64 // the transaction that last saved the row for undo
+	loggedAt int    // where the log may hold its Spawned or Edited record
+	cell     int
+	children roster
+}
+
+// Live reports whether the entity has not been removed.
+func (e *Entity) Live() bool { return e.live }
+
+// A store holds one table's rows.
+type store struct {
+	rows, sent, undo mem.Stack
+	cells            []cell
+	free             []int
+	count            int
+}
+
+type cell struct {
+	entity    *Entity // nil if the cell is free
+	row, sent mem.Ptr
+}
+
+// Find returns the live entity that h names, or nil.
+func (r *Room) Find(h Handle) *Entity {
+	if e := r.occupant(h); e != nil && e.live {
+		return e
+	}
+	return nil
+}
+
+// occupant is like Find, but also returns an entity that was removed in this step.
+func (r *Room) occupant(h Handle) *Entity {
+	if uint64(h.Slot) < uint64(len(r.entities)) {
+		if e := r.entities[h.Slot]; e.Generation == h.Generation && e.Table != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// Count is the number of live entities in a table.
+func (r *Room) Count(table *Table) int { return r.tables[table.Index].count }
+
+// All yields a table's live entities in a repeatable order. Those spawned meanwhile are left out.
+func (r *Room) All(table *Table) iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		s, newest := &r.tables[table.Index], r.lastID
+		for i := 0; i < len(s.cells); i++ {
+			if e := s.cells[i].entity; e != nil && e.live && e.ID <= newest && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Children yields an entity's live children. One that left and came back may be yielded twice.
+func (r *Room) Children(parent *Entity) iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		for _, h := range parent.children.handles {
+			if child := r.Find(h); child != nil && child.Parent == parent && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// occupy takes a slot and a cell for a new row.
+func (r *Room) occupy(table *Table, row mem.Ptr) *Entity {
+	var e *Entity
+	if last := len(r.freeSlots) - 1; last >= 0 {
+		e, r.freeSlots = r.entities[r.freeSlots[last]], r.freeSlots[:last]
+	} else {
+		e = &Entity{Handle: Handle{Slot: uint32(len(r.entities)), Generation: 1}}
+		r.entities = append(r.entities, e)
+	}
+	s := &r.tables[table.Index]
+	if last := len(s.free) - 1; last >= 0 {
+		e.cell, s.free = s.free[last], s.free[:last]
+		table.Row.Copy(s.cells[e.cell].row, row)
+	} else {
+		e.cell = len(s.cells)
+		s.cells = append(s.cells, cell{row: s.rows.Push(row), sent: s.sent.Push(row)})
+	}
+	s.cells[e.cell].entity = e
+	e.Table, e.Row, e.Sent = table, s.cells[e.cell].row, s.cells[e.cell].sent
+	return e
+}
+
+// vacate frees an entity's slot and cell, and makes every handle to it stale.
+func (r *Room) vacate(e *Entity) {
+	s := &r.tables[e.Table.Index]
+	e.Table.Row.Zero(e.Row)
+	e.Table.Row.Zero(e.Sent)
+	s.cells[e.cell].entity = nil
+	s.free = append(s.free, e.cell)
+	r.freeSlots = append(r.freeSlots, e.Slot)
+	*e = Entity{Handle: Handle{Slot: e.Slot, Generation: max(e.Generation+1, 1)}}
+}
+
+func (r *Room) setLive(e *Entity, live bool) {
+	e.live = live
+	if live {
+		r.tables[e.Table.Index].count++
+	} else {
+		r.tables[e.Table.Index].count--
+	}
+}
+
+// A roster lists the entities that may belong to a parent or a player. Entries are only ever added, and
+// are checked when read, so neither a removal nor an undo has to find its entry.
+type roster struct {
+	handles []Handle
+	kept    int // the length after the last pruning
+}
+
+// overgrown reports whether stale entries may be the majority.
+func (l *roster) overgrown() bool { return len(l.handles) >= 2*l.kept+8 }
+
+// prune drops the entries that no longer belong. It must not run while an undo could still bring one back.
+func (l *roster) prune(r *Room, belongs func(*Entity) bool) {
+	if !l.overgrown() {
+		return
+	}
+	l.handles = slices.DeleteFunc(l.handles, func(h Handle) bool {
+		e := r.Find(h)
+		return e == nil || !belongs(e)
+	})
+	slices.SortFunc(l.handles, func(a, b Handle) int { return int(a.Slot) - int(b.Slot) })
+	l.handles = slices.Compact(l.handles)
+	l.kept = len(l.handles)
+}

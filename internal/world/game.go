@@ -1,0 +1,198 @@
+// Package world is a game's state and the transactions that change it. It knows no protocol, reads no
+// clock and starts no goroutine: a Room takes one stream of Inputs, and yields one Changes a step.
+package world
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// Game is a set of declarations. It holds no state, and any number of rooms can run it at once.
+type Game struct {
+	Name string
+	// Rate is the number of ticks in a second.
+	Rate int
+	// HostPlays has the Host join each room as it opens.
+	HostPlays bool
+
+	Tables   []*Table
+	Requests []*Request
+	Events   []*Event
+
+	OnStart   []func(*Tx) error
+	OnJoin    []func(*Tx, Peer) error
+	OnLeave   []func(*Tx, Peer) error
+	OnRefusal []func(*Tx, *Entry) error
+	// Systems run once a tick, in this order.
+	Systems []System
+
+	// Kicked is the event that tells a player why it is sent away. Its payload is a struct of one string.
+	Kicked *Event
+	// Explain tells a game's deliberate refusals from its other errors, for which it returns nil.
+	Explain func(error) *Refusal
+
+	timers   []*schema.Type
+	problems []error
+}
+
+// Table is a declared kind of entity.
+type Table struct {
+	Index int
+	Row   *schema.Type
+	// Position is the field that places an entity, or nil.
+	Position *schema.Field
+	// Sight limits who sees the table's entities.
+	Sight Sight
+	// Rules holds, by field index, what judges an owner's report and writes the outcome to the row.
+	Rules map[int]func(tx *Tx, from Peer, row, reported mem.Ptr) error
+
+	audited    schema.Mask
+	reportName string
+}
+
+// Sight is a table's conditions for being seen. All that are set must hold, except for the owner.
+type Sight struct {
+	// Radius is how near a player's eye must come. It then sees until it is past Radius + Margin.
+	Radius, Margin float64
+	// Group names the group whose members see a row, or "" for everyone.
+	Group func(row mem.Ptr) string
+	// Rule decides for one player and entity.
+	Rule func(tx *Tx, viewer Peer, e *Entity) bool
+}
+
+// System is work for each tick: once, or if Table is set, once for each of its entities.
+type System struct {
+	Name  string
+	Table *Table
+	Run   func(*Tx, *Entity) error
+}
+
+// Request is a declared kind of message from a player.
+type Request struct {
+	Type *schema.Type
+	// Handle judges one request. It may change the payload, which matters to a relayed one.
+	Handle func(tx *Tx, from Peer, ask mem.Ptr) error
+	// Relay is the event that carries an accepted request on to other players, or nil if it stops here.
+	Relay *Event
+	// Tell informs the sender of a refusal, or is nil if the sender hears nothing.
+	Tell func(tx *Tx, to Peer, code string) error
+}
+
+// Event is a declared kind of message to players.
+type Event struct {
+	Index int
+	Type  *schema.Type
+	// Subject is the field that names the entity that the event is about, or nil.
+	Subject *schema.Field
+}
+
+// Timer is a declared kind of delayed work.
+type Timer struct {
+	Type *schema.Type
+	Fire func(tx *Tx, payload mem.Ptr) error
+}
+
+// Fail records a bad declaration, for Check to report.
+func (g *Game) Fail(err error) { g.problems = append(g.problems, err) }
+
+// AddTable declares a table.
+func (g *Game) AddTable(row *schema.Type) *Table {
+	if g.Table(row.Go) != nil {
+		g.Fail(fmt.Errorf("%s is declared as a table twice: keep one Declare and share its result", row.Name()))
+	}
+	table := &Table{Index: len(g.Tables), Row: row, reportName: row.Name() + " report"}
+	table.audited = row.Select(func(f *schema.Field) bool { return f.Audit })
+	for i := range row.Select(func(f *schema.Field) bool { return f.Position }).All() {
+		table.Position = &row.Fields[i]
+	}
+	g.Tables = append(g.Tables, table)
+	return table
+}
+
+// AddRequest declares a request.
+func (g *Game) AddRequest(request *Request) {
+	if g.Request(request.Type.Go) != nil {
+		g.Fail(fmt.Errorf("%s has two handlers: merge them, or give each a type of its own", request.Type.Name()))
+	}
+	g.Requests = append(g.Requests, request)
+}
+
+// AddEvent declares an event.
+func (g *Game) AddEvent(payload *schema.Type) *Event {
+	if g.Event(payload.Go) != nil {
+		g.Fail(fmt.Errorf("%s is declared as an event twice: keep one declaration and share its result", payload.Name()))
+	}
+	event := &Event{Index: len(g.Events), Type: payload, Subject: payload.Subject()}
+	g.Events = append(g.Events, event)
+	return event
+}
+
+// AddTimer declares a timer.
+func (g *Game) AddTimer(timer *Timer) { g.timers = append(g.timers, timer.Type) }
+
+// Table finds the table whose rows are of type t, or returns nil.
+func (g *Game) Table(t reflect.Type) *Table {
+	return find(g.Tables, func(table *Table) bool { return table.Row.Go == t })
+}
+
+// Request finds the request of type t, or returns nil.
+func (g *Game) Request(t reflect.Type) *Request {
+	return find(g.Requests, func(request *Request) bool { return request.Type.Go == t })
+}
+
+// Event finds the event of type t, or returns nil.
+func (g *Game) Event(t reflect.Type) *Event {
+	return find(g.Events, func(event *Event) bool { return event.Type.Go == t })
+}
+
+func find[T any](all []*T, match func(*T) bool) *T {
+	for _, one := range all {
+		if match(one) {
+			return one
+		}
+	}
+	return nil
+}
+
+// Check reports every bad declaration. A game that fails it must not be run.
+func (g *Game) Check() error {
+	if len(g.problems) > 0 {
+		return errors.Join(g.problems...)
+	}
+	declared := append([]*schema.Type(nil), g.timers...)
+	var problems []error
+	for _, table := range g.Tables {
+		declared = append(declared, table.Row)
+		if table.Sight.Radius > 0 && table.Position == nil {
+			problems = append(problems, fmt.Errorf("%s is seen by distance but has no place: tag a field `deemster:\"position\"`", table.Row.Name()))
+		}
+	}
+	for _, request := range g.Requests {
+		declared = append(declared, request.Type)
+	}
+	for _, event := range g.Events {
+		declared = append(declared, event.Type)
+	}
+	for _, t := range declared {
+		for _, f := range t.Fields {
+			f.Type.Walk(func(part *schema.Type) {
+				if part.Target != nil && g.Table(part.Target) == nil {
+					problems = append(problems, fmt.Errorf("%s.%s refers to %s, which is no table: add deemster.Declare[%[3]s](game)",
+						t.Name(), f.Name, part.Target.Name()))
+				}
+			})
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Time is the room's clock after the given number of ticks. It gathers no rounding error.
+func (g *Game) Time(ticks uint64) time.Duration {
+	rate := uint64(g.Rate)
+	return time.Duration(ticks/rate)*time.Second + time.Duration(ticks%rate)*time.Second/time.Duration(rate)
+}

@@ -1,0 +1,155 @@
+package world
+
+import (
+	"log/slog"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// InputKind says what an Input brings.
+type InputKind uint8
+
+// The kinds of input.
+const (
+	// Join admits Peer, an id from NextPeer, with the identity in Text.
+	Join InputKind = iota + 1
+	// Leave removes Peer.
+	Leave
+	// Ask is a Request with its Payload.
+	Ask
+	// Forward passes the Payload of a relayed Request, as its handler accepted it, on to the player To.
+	Forward
+	// Report is the owner's value for one Field of Entity, under Token. Payload is a whole row.
+	Report
+	// Offend records a Refusal that a protocol made by itself, of the message named in Text.
+	Offend
+)
+
+// Input is something that happened outside a room. Nothing else reaches one, apart from calls to Step, so
+// a recording of its inputs replays it. Peer always comes from the connection.
+type Input struct {
+	Kind    InputKind
+	Peer    Peer
+	Request *Request
+	Payload mem.Ptr // borrowed, and may be changed
+	To      Peer
+	Entity  Handle
+	Field   int
+	Token   uint64
+	Text    string
+	Refusal *Refusal
+}
+
+// Apply judges an input at once. It returns nil if the input was accepted.
+func (r *Room) Apply(in Input) *Refusal {
+	if in.Kind == Join {
+		return r.join(in.Peer, in.Text)
+	}
+	p := r.players[in.Peer]
+	if in.Kind == Leave && p != nil {
+		r.leave(in.Peer, p)
+		return nil
+	}
+	if in.Peer != Host && (p == nil || p.kicked) {
+		return gone("peer")
+	}
+	switch in.Kind {
+	case Ask:
+		return r.ask(in.Peer, in.Request, in.Payload)
+	case Forward:
+		return r.judge(Cause{in.Peer, in.Request.Type.Name()}, func(tx *Tx) error {
+			tx.Emit(in.Request.Relay, in.Payload, Recipients{Only: in.To}, in.Peer)
+			return nil
+		})
+	case Report:
+		return r.report(&in)
+	default:
+		return r.judge(Cause{in.Peer, in.Text}, func(*Tx) error { return in.Refusal })
+	}
+}
+
+func (r *Room) ask(from Peer, request *Request, payload mem.Ptr) *Refusal {
+	cause := Cause{from, request.Type.Name()}
+	refusal := r.judge(cause, func(tx *Tx) error {
+		if refusal := r.screen(from, request.Type, payload, schema.AllFields); refusal != nil {
+			return refusal
+		}
+		if err := request.Handle(tx, from, payload); err != nil {
+			return err
+		}
+		if from == Host && request.Relay != nil { // a client names its recipients, in Forward inputs
+			tx.Emit(request.Relay, payload, Recipients{}, Host)
+		}
+		return nil
+	})
+	if refusal != nil && request.Tell != nil {
+		r.judge(cause, func(tx *Tx) error { return request.Tell(tx, from, refusal.Code) })
+	}
+	return refusal
+}
+
+// report judges each field by itself, so that a bad value in one does not hold back the others.
+func (r *Room) report(in *Input) *Refusal {
+	e := r.Find(in.Entity)
+	if e == nil {
+		return gone("entity") // an honest owner's last reports cross its removal, so this is no offence
+	}
+	field := &e.Table.Row.Fields[in.Field]
+	rule := e.Table.Rules[in.Field]
+	reported := field.In(in.Payload)
+	return r.judge(Cause{in.Peer, e.Table.reportName}, func(tx *Tx) error {
+		switch {
+		case e.Owner != in.Peer || field.Write != schema.OwnerWrites:
+			return Refuse(CodeAuthority, slog.String("field", e.Table.Row.Name()+"."+field.Name), slog.Uint64("entity", e.ID),
+				slog.Any("value", reported.Value(field.Type.Go).Interface()))
+		case in.Token != e.Token:
+			return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.Uint64("token", in.Token), slog.Uint64("current", e.Token))
+		case rule == nil && field.Type.Equal(reported, field.In(e.Row)):
+			return nil
+		}
+		if refusal := r.screen(in.Peer, e.Table.Row, in.Payload, field.Bit()); refusal != nil {
+			return refusal
+		}
+		tx.Edit(e)
+		if rule != nil {
+			return rule(tx, in.Peer, e.Row, reported)
+		}
+		field.Type.Copy(field.In(e.Row), reported)
+		return nil
+	})
+}
+
+// screen holds what a player sent to its declared bounds, and to what that player can know of.
+func (r *Room) screen(from Peer, t *schema.Type, payload mem.Ptr, fields schema.Mask) *Refusal {
+	if bad := t.Check(payload, mem.Ptr{}, fields); bad != nil {
+		return outOfBounds(bad)
+	}
+	r.screening = screening{room: r, from: from}
+	t.Names(payload, fields, &r.screening)
+	return r.screening.refusal
+}
+
+// A screening gives a stale name and a hidden one the same refusal, so that probing reveals nothing.
+type screening struct {
+	room    *Room
+	from    Peer
+	refusal *Refusal
+}
+
+func (s *screening) Ref(field string, t *schema.Type, h Handle) {
+	if h == (Handle{}) || s.refusal != nil {
+		return
+	}
+	e := s.room.Find(h)
+	if e == nil || t.Target != nil && t.Target != e.Table.Row.Go ||
+		s.from != Host && e.Owner != s.from && s.room.Sees != nil && !s.room.Sees(s.from, e) {
+		s.refusal = gone(field)
+	}
+}
+
+func (s *screening) Peer(field string, id Peer) {
+	if id != 0 && id != Host && s.refusal == nil && !s.room.Present(id) {
+		s.refusal = gone(field)
+	}
+}

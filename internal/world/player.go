@@ -1,0 +1,146 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/deemster/deemster/internal/mem"
+)
+
+// Host is the player in the server's own process. It sees everything, and needs no connection.
+const Host Peer = 1
+
+type player struct {
+	identity string
+	avatars  []Handle // by table index
+	groups   []string
+	owned    roster
+	kicked   bool
+}
+
+// Peers lists the players in the order of joining. The caller must not change the slice.
+func (r *Room) Peers() []Peer { return r.present }
+
+// Present reports whether a player is in the room.
+func (r *Room) Present(peer Peer) bool { return r.players[peer] != nil }
+
+// Identity is what a player was admitted as, or "".
+func (r *Room) Identity(peer Peer) string {
+	if p := r.players[peer]; p != nil {
+		return p.identity
+	}
+	return ""
+}
+
+// Avatar returns the entity that stands for a player in a table, or nil.
+func (r *Room) Avatar(peer Peer, table *Table) *Entity {
+	if p := r.players[peer]; p != nil {
+		if e := r.Find(p.avatars[table.Index]); e != nil && e.Owner == peer {
+			return e
+		}
+	}
+	return nil
+}
+
+// SpawnAvatar adds the row that stands for a player in a table.
+func (tx *Tx) SpawnAvatar(peer Peer, table *Table, row mem.Ptr) *Entity {
+	r := tx.writing()
+	e := tx.Spawn(table, row)
+	switch p := r.players[peer]; {
+	case p == nil:
+		tx.fail(gone("peer"))
+	case r.Avatar(peer, table) != nil:
+		tx.misuse("the player has a %s already: remove it before spawning another avatar", table.Row.Name())
+	default:
+		tx.SetOwner(e, peer)
+		assign(tx, &p.avatars[table.Index], e.Handle)
+	}
+	return e
+}
+
+// InGroup reports whether a player is in a group.
+func (r *Room) InGroup(peer Peer, group string) bool {
+	p := r.players[peer]
+	return p != nil && slices.Contains(p.groups, group)
+}
+
+// SetGroup puts a player into a group or takes it out.
+func (tx *Tx) SetGroup(peer Peer, group string, member bool) {
+	r := tx.writing()
+	p := r.players[peer]
+	if p == nil || r.InGroup(peer, group) == member {
+		return
+	}
+	groups := slices.DeleteFunc(slices.Clone(p.groups), func(g string) bool { return g == group })
+	if member {
+		groups = append(groups, group)
+	}
+	assign(tx, &p.groups, groups)
+	r.record(Change{Kind: Regrouped, Peer: peer})
+}
+
+// Kick tells a player the reason and has its connection closed. Nothing more that it sends is judged.
+func (tx *Tx) Kick(peer Peer, reason string) {
+	r := tx.writing()
+	p := r.players[peer]
+	if p == nil || p.kicked || peer == Host {
+		return
+	}
+	assign(tx, &p.kicked, true)
+	tx.Emit(r.Game.Kicked, mem.Of(&reason), Recipients{Only: peer}, 0)
+	r.record(Change{Kind: Kicked, Peer: peer, Message: len(tx.messages) - 1})
+}
+
+// Reason is why the player of a Kicked change was sent away.
+func (r *Room) Reason(change *Change) string { return *mem.As[string](r.Message(change).Payload) }
+
+// NextPeer returns an id for a player who is about to join.
+func (r *Room) NextPeer() Peer {
+	r.lastPeer++
+	return r.lastPeer
+}
+
+// join runs all join hooks as one transaction, so that a player is either wholly in or not in at all.
+func (r *Room) join(peer Peer, identity string) *Refusal {
+	return r.judge(Cause{peer, "join"}, func(tx *Tx) error {
+		r.players[peer] = &player{identity: identity, avatars: make([]Handle, len(r.tables))}
+		r.present = append(r.present, peer)
+		tx.onUndo(func() { r.forget(peer) })
+		r.record(Change{Kind: Joined, Peer: peer})
+		for _, hook := range r.Game.OnJoin {
+			if err := hook(tx, peer); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// leave runs each leave hook on its own, so that one that fails stops neither the others nor the clean-up.
+// The hooks still find the player's avatars, but no longer count it among the room's peers.
+func (r *Room) leave(peer Peer, p *player) {
+	cause := Cause{peer, "leave"}
+	p.kicked = true
+	r.unlist(peer)
+	for _, hook := range r.Game.OnLeave {
+		r.judge(cause, func(tx *Tx) error { return hook(tx, peer) })
+	}
+	r.judge(cause, func(tx *Tx) error {
+		r.record(Change{Kind: Left, Peer: peer})
+		for _, h := range p.owned.handles {
+			if e := r.Find(h); e != nil && e.Owner == peer && !e.kept {
+				tx.Remove(e)
+			}
+		}
+		return nil
+	})
+	r.forget(peer)
+}
+
+func (r *Room) forget(peer Peer) {
+	r.unlist(peer)
+	delete(r.players, peer)
+}
+
+func (r *Room) unlist(peer Peer) {
+	r.present = slices.DeleteFunc(r.present, func(other Peer) bool { return other == peer })
+}

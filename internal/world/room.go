@@ -1,0 +1,137 @@
+package world
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// Room is one running world. One goroutine owns it.
+type Room struct {
+	Game *Game
+	// Sees says whether a player can see an entity. If it is nil, everyone sees everything.
+	Sees func(Peer, *Entity) bool
+
+	tx     Tx
+	tick   uint64
+	paused bool
+	source rand.PCG
+	random *rand.Rand
+
+	entities  []*Entity // by slot
+	freeSlots []uint32
+	tables    []store
+	lastID    uint64
+	lastToken uint64
+
+	players  map[Peer]*player
+	present  []Peer // in the order of joining
+	lastPeer Peer
+
+	timers  schedule
+	asks    []Input     // made by game code, for the next step
+	events  []mem.Stack // this step's payloads, by event index
+	changes Changes
+
+	screening screening // kept here so that a request allocates nothing
+}
+
+// NewRoom opens a room of a game that has passed Check, and runs its start hooks. The same seed and
+// inputs give the same changes.
+func NewRoom(game *Game, seed uint64) (*Room, error) {
+	r := &Room{Game: game, players: map[Peer]*player{}, lastPeer: Host}
+	r.tx.room = r
+	r.timers.byID = map[uint64]*alarm{}
+	r.source.Seed(seed, 0)
+	r.random = rand.New(&r.source)
+	for _, table := range game.Tables {
+		layout := &table.Row.Layout
+		r.tables = append(r.tables, store{rows: mem.NewStack(layout), sent: mem.NewStack(layout), undo: mem.NewStack(layout)})
+	}
+	for _, event := range game.Events {
+		r.events = append(r.events, mem.NewStack(&event.Type.Layout))
+	}
+	refusal := r.run(Cause{Name: "start"}, func(tx *Tx) error {
+		for _, hook := range game.OnStart {
+			if err := hook(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if refusal == nil && game.HostPlays {
+		refusal = r.join(Host, "")
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	return r, nil
+}
+
+// Now is the room's clock. It starts at zero, moves a tick at a time, and stands while the room is paused.
+func (r *Room) Now() time.Duration { return r.Game.Time(r.tick) }
+
+// Tick is the number of ticks that have run.
+func (r *Room) Tick() uint64 { return r.tick }
+
+// Paused reports whether ticks and timers stand still.
+func (r *Room) Paused() bool { return r.paused }
+
+// Step runs one tick, unless the room is paused, and lends publish everything that happened since the last step.
+func (r *Room) Step(publish func(*Changes)) {
+	asks := r.asks
+	r.asks = nil
+	for _, ask := range asks {
+		r.Apply(ask)
+	}
+	if !r.paused {
+		r.tick++
+		r.fireTimers()
+		for i := range r.Game.Systems {
+			r.runSystem(&r.Game.Systems[i])
+		}
+	}
+	r.seal()
+	publish(&r.changes)
+	r.release()
+}
+
+func (r *Room) runSystem(system *System) {
+	cause := Cause{Name: system.Name}
+	if system.Table == nil {
+		r.judge(cause, func(tx *Tx) error { return system.Run(tx, nil) })
+		return
+	}
+	for e := range r.All(system.Table) {
+		r.judge(cause, func(tx *Tx) error {
+			tx.Edit(e)
+			return system.Run(tx, e)
+		})
+	}
+}
+
+// Peek runs game code that only answers a question, and undoes whatever it wrote. It reports whether
+// the code ran without a panic.
+func (r *Room) Peek(name string, read func(*Tx)) bool {
+	cause := Cause{Name: name}
+	r.tx.begin(cause)
+	refusal := r.tx.call(func(tx *Tx) error {
+		read(tx)
+		return nil
+	})
+	r.tx.rollback()
+	if refusal != nil {
+		r.audit(cause, refusal)
+	}
+	return refusal == nil
+}
+
+// Handle and Peer are defined below this package, since rows hold them.
+type (
+	// Handle names an entity.
+	Handle = schema.Handle
+	// Peer names a player.
+	Peer = schema.PeerID
+)

@@ -1,0 +1,205 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime/debug"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// Tx is a room's open transaction. Writes happen in place, and each leaves a way back in the undo log.
+// Copying on write and merging at commit would tax every read instead, and nearly all transactions commit.
+type Tx struct {
+	room   *Room
+	open   bool
+	serial uint64
+	cause  Cause
+
+	undo     []undo
+	messages []Message // the step's, of which those from start.messages on are this transaction's
+	start    struct {
+		log, audit, messages, asks int
+		source                     rand.PCG
+	}
+	// broken is the first misuse of the transaction, which fails it even if the game's code carries on.
+	broken *Refusal
+}
+
+type undoKind uint8
+
+const (
+	undoEdit undoKind = iota
+	undoSpawn
+	undoRemove
+	undoOther
+	atEnd // not a write: other runs when the transaction is over, whichever way
+)
+
+// An undo reverses one write. The frequent ones are data, so that they allocate nothing.
+type undo struct {
+	kind   undoKind
+	entity *Entity
+	saved  mem.Ptr
+	other  func()
+}
+
+// Room is the room that the transaction runs in.
+func (tx *Tx) Room() *Room { return tx.room }
+
+// Random is the room's generator. Its draws are undone with the transaction.
+func (tx *Tx) Random() *rand.Rand { return tx.writing().random }
+
+// SetPaused stops or restarts ticks, timers and the clock.
+func (tx *Tx) SetPaused(paused bool) { assign(tx, &tx.writing().paused, paused) }
+
+// writing returns the room, to a caller that is about to change it.
+func (tx *Tx) writing() *Room {
+	if !tx.open {
+		panic("deemster: a Tx was used after its handler returned")
+	}
+	return tx.room
+}
+
+func (tx *Tx) onUndo(reverse func()) {
+	tx.undo = append(tx.undo, undo{kind: undoOther, other: reverse})
+}
+
+// assign writes a value that is not part of a row.
+func assign[T any](tx *Tx, at *T, value T) {
+	old := *at
+	tx.onUndo(func() { *at = old })
+	*at = value
+}
+
+func (tx *Tx) fail(refusal *Refusal) {
+	if tx.broken == nil {
+		tx.broken = refusal
+	}
+}
+
+func (tx *Tx) misuse(format string, args ...any) {
+	tx.fail(Refuse(CodeError, slog.String("error", fmt.Sprintf(format, args...))))
+}
+
+// run is one transaction. It returns nil if that committed.
+func (r *Room) run(cause Cause, body func(*Tx) error) *Refusal {
+	tx := &r.tx
+	tx.begin(cause)
+	refusal := tx.call(body)
+	if refusal == nil {
+		refusal = tx.verify()
+	}
+	if refusal != nil {
+		tx.rollback()
+		return refusal
+	}
+	tx.commit()
+	return nil
+}
+
+// judge is run, with a refusal written to the audit log. A player's new entries are then shown to the game.
+func (r *Room) judge(cause Cause, body func(*Tx) error) *Refusal {
+	first := len(r.changes.Audit)
+	refusal := r.run(cause, body)
+	if refusal != nil {
+		r.audit(cause, refusal)
+	}
+	if len(r.changes.Audit) > first {
+		r.showRefusals(first)
+	}
+	return refusal
+}
+
+func (tx *Tx) begin(cause Cause) {
+	r := tx.room
+	tx.open, tx.cause, tx.broken = true, cause, nil
+	tx.serial++
+	tx.start.log, tx.start.audit, tx.start.messages, tx.start.asks = len(r.changes.Log), len(r.changes.Audit), len(tx.messages), len(r.asks)
+	tx.start.source = r.source
+}
+
+func (tx *Tx) call(body func(*Tx) error) (refusal *Refusal) {
+	defer func() {
+		if value := recover(); value != nil {
+			refusal = Refuse(CodePanic, slog.String("panic", fmt.Sprint(value)), slog.String("stack", string(debug.Stack())))
+		}
+	}()
+	if err := body(tx); err != nil {
+		return tx.room.explain(err)
+	}
+	return tx.broken
+}
+
+func (r *Room) explain(err error) *Refusal {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal
+	}
+	if refusal := r.Game.Explain(err); refusal != nil {
+		return refusal
+	}
+	return Refuse(CodeError, slog.String("error", err.Error()))
+}
+
+// verify holds every row that was written to its declared bounds.
+func (tx *Tx) verify() *Refusal {
+	for i := range tx.undo {
+		if u := &tx.undo[i]; u.kind <= undoSpawn && u.entity.live {
+			if bad := u.entity.Table.Row.Check(u.entity.Row, u.saved, schema.AllFields); bad != nil {
+				return outOfBounds(bad)
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) commit() {
+	for i := range tx.undo {
+		if u := &tx.undo[i]; u.kind <= undoSpawn && u.entity.Table.audited != 0 {
+			tx.auditFields(u.entity, u.saved)
+		}
+	}
+	tx.end()
+}
+
+func (tx *Tx) rollback() {
+	r := tx.room
+	for i := len(tx.undo) - 1; i >= 0; i-- {
+		switch u := &tx.undo[i]; u.kind {
+		case undoEdit:
+			u.entity.Table.Row.Copy(u.entity.Row, u.saved)
+		case undoSpawn:
+			r.setLive(u.entity, false)
+			r.vacate(u.entity)
+			r.lastID--
+		case undoRemove:
+			r.setLive(u.entity, true)
+		case undoOther:
+			u.other()
+		case atEnd:
+		}
+	}
+	for _, message := range tx.messages[tx.start.messages:] {
+		r.events[message.Event.Index].Pop()
+	}
+	r.changes.Log, r.changes.Audit = r.changes.Log[:tx.start.log], r.changes.Audit[:tx.start.audit]
+	tx.messages, r.asks, r.source = tx.messages[:tx.start.messages], r.asks[:tx.start.asks], tx.start.source
+	tx.end()
+}
+
+func (tx *Tx) end() {
+	r := tx.room
+	for i := range tx.undo {
+		switch u := &tx.undo[i]; u.kind {
+		case undoEdit:
+			r.tables[u.entity.Table.Index].undo.Reset()
+		case atEnd:
+			u.other()
+		default:
+		}
+	}
+	tx.undo, tx.open = tx.undo[:0], false
+}

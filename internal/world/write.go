@@ -1,0 +1,123 @@
+package world
+
+import (
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// Spawn adds a copy of row to a table.
+func (tx *Tx) Spawn(table *Table, row mem.Ptr) *Entity {
+	r := tx.writing()
+	e := r.occupy(table, row)
+	r.lastID++
+	r.setLive(e, true)
+	e.ID, e.editedIn, e.loggedAt = r.lastID, tx.serial, len(r.changes.Log)
+	r.record(Change{Kind: Spawned, Entity: e})
+	tx.undo = append(tx.undo, undo{kind: undoSpawn, entity: e})
+	return e
+}
+
+// Edit lets the transaction write to e.Row.
+func (tx *Tx) Edit(e *Entity) {
+	r := tx.writing()
+	if e.editedIn == tx.serial {
+		return
+	}
+	e.editedIn = tx.serial
+	tx.undo = append(tx.undo, undo{kind: undoEdit, entity: e, saved: r.tables[e.Table.Index].undo.Push(e.Row)})
+	// Looking at the log, rather than keeping a flag, leaves nothing to reset after an undo or a step.
+	if log := r.changes.Log; e.loggedAt >= len(log) || log[e.loggedAt].Entity != e || log[e.loggedAt].Kind > Edited {
+		e.loggedAt = len(log)
+		r.record(Change{Kind: Edited, Entity: e})
+	}
+}
+
+// Remove removes an entity and everything under it.
+func (tx *Tx) Remove(e *Entity) {
+	r := tx.writing()
+	for child := range r.Children(e) {
+		tx.Remove(child)
+	}
+	r.setLive(e, false)
+	r.record(Change{Kind: Removed, Entity: e})
+	tx.undo = append(tx.undo, undo{kind: undoRemove, entity: e})
+}
+
+// SetParent puts e under parent, or under nothing if that is nil.
+func (tx *Tx) SetParent(e, parent *Entity) {
+	r := tx.writing()
+	if e.Parent == parent {
+		return
+	}
+	for above := parent; above != nil; above = above.Parent {
+		if above == e {
+			tx.misuse("a %s cannot be put under itself or its own child", e.Table.Row.Name())
+			return
+		}
+	}
+	assign(tx, &e.Parent, parent)
+	if parent != nil {
+		tx.enrol(&parent.children, e, func(child *Entity) bool { return child.Parent == parent })
+	}
+	r.record(Change{Kind: Moved, Entity: e})
+}
+
+// SetOwner gives e to a player, or to nobody, under a new token.
+func (tx *Tx) SetOwner(e *Entity, owner Peer) {
+	r := tx.writing()
+	if e.Owner == owner {
+		return
+	}
+	if owner != 0 && owner != Host {
+		p := r.players[owner]
+		if p == nil {
+			tx.fail(gone("peer"))
+			return
+		}
+		tx.enrol(&p.owned, e, func(other *Entity) bool { return other.Owner == owner })
+	}
+	assign(tx, &e.Owner, owner)
+	assign(tx, &r.lastToken, r.lastToken+1)
+	assign(tx, &e.Token, r.lastToken)
+	r.record(Change{Kind: Moved, Entity: e})
+}
+
+// enrol adds e to a roster, and has that pruned when the transaction is over.
+func (tx *Tx) enrol(list *roster, e *Entity, belongs func(*Entity) bool) {
+	list.handles = append(list.handles, e.Handle)
+	if list.overgrown() {
+		tx.undo = append(tx.undo, undo{kind: atEnd, other: func() { list.prune(tx.room, belongs) }})
+	}
+}
+
+// Keep lets e stay when its owner leaves.
+func (tx *Tx) Keep(e *Entity) {
+	tx.writing()
+	assign(tx, &e.kept, true)
+}
+
+// Emit sends a copy of payload. An event about an entity that was removed in an earlier step reaches nobody.
+func (tx *Tx) Emit(event *Event, payload mem.Ptr, to Recipients, from Peer) {
+	r := tx.writing()
+	if bad := event.Type.Check(payload, mem.Ptr{}, schema.AllFields); bad != nil {
+		tx.fail(outOfBounds(bad))
+		return
+	}
+	message := Message{Event: event, To: to, From: from}
+	if event.Subject != nil {
+		if h := *mem.As[Handle](event.Subject.In(payload)); h != (Handle{}) {
+			if message.About = r.occupant(h); message.About == nil {
+				return
+			}
+		}
+	}
+	message.Payload = r.events[event.Index].Push(payload)
+	r.record(Change{Kind: Emitted, Message: len(tx.messages)})
+	tx.messages = append(tx.messages, message)
+}
+
+// Ask queues a request, which is judged at the start of the next step as if from had sent it.
+func (tx *Tx) Ask(request *Request, from Peer, payload mem.Ptr) {
+	r := tx.writing()
+	r.asks = append(r.asks, Input{Kind: Ask, Peer: from, Request: request, Payload: payload})
+}
