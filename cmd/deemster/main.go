@@ -1,0 +1,41 @@
+// Deemster is the command that goes with the library: it imports Godot projects.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newRoot().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "deemster:", err)
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "deemster",
+		Short:         "An authoritative game server that hosts unmodified Godot games",
+		SilenceErrors: true,
+		// Usage helps with a mistyped command, and buries the error of one that ran.
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { cmd.SilenceUsage = true },
+	}
+	godot := &cobra.Command{
+		Use:   "godot",
+		Short: "Work with a Godot project",
+		Args:  cobra.NoArgs, // cobra refuses an unknown subcommand only for a command that runs
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	godot.AddCommand(newImport())
+	root.AddCommand(godot)
+	return root
+}

@@ -1,0 +1,84 @@
+package importer
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// problem is something that the scripts found wrong with a file of the project.
+type problem struct {
+	File, Text string
+	User       string // what needs the file, if anything does
+	Fatal      bool
+}
+
+// report is an error that the engine logged about a line of a file. Scripts are not told why a load failed.
+type report struct {
+	script           bool
+	file, line, text string
+}
+
+var (
+	scriptReport = regexp.MustCompile(`(?m)^SCRIPT ERROR: (.*)\n\s*at: .*?\((res://.*):(\d+)\)$`)
+	sceneReport  = regexp.MustCompile(`(?m)^ERROR: (res://.*?):(\d+) - (.*)$`)
+)
+
+func readReports(log string) []report {
+	var reports []report
+	for _, m := range scriptReport.FindAllStringSubmatch(log, -1) {
+		reports = append(reports, report{script: true, text: m[1], file: m[2], line: m[3]})
+	}
+	for _, m := range sceneReport.FindAllStringSubmatch(log, -1) {
+		reports = append(reports, report{file: m[1], line: m[2], text: m[3]})
+	}
+	return reports
+}
+
+func (r report) inOurScript() bool { return r.script && strings.HasPrefix(r.file, script("")) }
+
+// judge words the problems, each once, as warnings and an error.
+func judge(problems []problem, reports []report) ([]string, error) {
+	var warnings, failures []string
+	failed := map[string]bool{}
+	for _, p := range problems {
+		if p.Fatal && !failed[p.File] {
+			failed[p.File] = true
+			failures = append(failures, p.explain(reports))
+		}
+	}
+	for _, p := range problems {
+		if text := p.explain(reports); !p.Fatal && !failed[p.File] && !slices.Contains(warnings, text) {
+			warnings = append(warnings, text)
+		}
+	}
+	if failures == nil {
+		return warnings, nil
+	}
+	return warnings, errors.New("the project does not load, so its manifest would be incomplete:\n  " + strings.Join(failures, "\n  ") +
+		"\nA scene that the game does not use can be left out with --exclude")
+}
+
+func (p problem) explain(reports []report) string {
+	text := p.File
+	if p.User != "" {
+		text += " (used by " + p.User + ")"
+	}
+	text += " " + p.Text
+	if i := slices.IndexFunc(reports, func(r report) bool { return r.file == p.File }); i >= 0 {
+		text += ": line " + reports[i].line + ": " + reports[i].text
+	}
+	return printable(text)
+}
+
+// printable keeps a project's text from steering a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || r == '\t' {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}

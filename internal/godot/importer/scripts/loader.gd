@@ -1,0 +1,168 @@
+## Builds scenes without their scripts, and collects what is wrong with the project.
+##
+## PackedScene.instantiate would run each script's _init, initialisers and setters. This replays the
+## scene's state on plain engine nodes instead, and only notes what belongs to scripts. Children stay in
+## the order in which they were added, which is the order in which the real ones enter the tree.
+extends RefCounted
+
+const SCRIPTS: PackedStringArray = ["gd", "cs"]
+const SCENES: PackedStringArray = ["tscn", "scn"]
+
+var problems: Array[Dictionary] = []
+
+var _packed: Dictionary = {}
+
+
+## Returns the res:// path for a path or a uid://. An unknown uid comes back as it is.
+static func resolve(path: String) -> String:
+	if not path.begins_with("uid://"):
+		return path.simplify_path()
+	var id: int = ResourceUID.text_to_id(path)
+	return ResourceUID.get_id_path(id) if ResourceUID.has_id(id) else path
+
+
+static func is_sound(script: Script) -> bool:
+	return script != null and script.can_instantiate()
+
+
+## Returns the value that the scene stores for a property of a built node, or null.
+static func stored(node: Node, property: StringName) -> Variant:
+	return node.get_meta(&"_stored", {}).get(property)
+
+
+static func script_of(node: Node) -> Script:
+	return stored(node, &"script")
+
+
+## Returns the path of the scene that a built node is an instance of, or "".
+static func instance_of(node: Node) -> String:
+	return node.get_meta(&"_instance", "")
+
+
+func fail(file: String, text: String, user: String = "") -> void:
+	problems.append({"file": file, "text": text, "user": user, "fatal": true})
+
+
+func warn(file: String, text: String) -> void:
+	problems.append({"file": file, "text": text})
+
+
+## Returns the root of a scene, or null after noting why not. The user is whatever needs the scene.
+func build_scene(path: String, user: String) -> Node:
+	if path not in _packed:
+		_packed[path] = _load_scene(path, user)
+	return _replay(_packed[path], path) if _packed[path] else null
+
+
+## Returns the node that a script autoload would be, or null after noting why not.
+func build_script(path: String, user: String) -> Node:
+	if not _exists(path, user):
+		return null
+	var script: Script = load(path)
+	if not is_sound(script):
+		fail(path, "does not compile", user)
+		return null
+	if not ClassDB.is_parent_class(script.get_instance_base_type(), &"Node"):
+		fail(path, "does not extend Node", user)
+		return null
+	var node: Node = _plain_node(script.get_instance_base_type())
+	node.set_meta(&"_stored", {&"script": script})
+	return node
+
+
+func _exists(path: String, user: String) -> bool:
+	if ResourceLoader.exists(path):
+		return true
+	if not FileAccess.file_exists(path):
+		fail(path, "is missing", user)
+	elif path.get_extension() == "cs":
+		fail(path, "is C#, which needs a .NET build of Godot", user)
+	else:
+		fail(path, "cannot be loaded", user)
+	return false
+
+
+func _load_scene(path: String, user: String) -> PackedScene:
+	if not _exists(path, user):
+		return null
+	# Art is often left out of a repository and says nothing about multiplayer. But once the engine
+	# forgives missing files it forgives scripts too, so those are looked for here.
+	ResourceLoader.set_abort_on_missing_resources(false)
+	var whole: bool = true
+	for dependency: String in ResourceLoader.get_dependencies(path):
+		var file: String = resolve(dependency.get_slice("::", 0))
+		if file.begins_with("uid://"):
+			file = dependency.get_slice("::", 2)
+		if file.get_extension() in SCRIPTS or file.get_extension() in SCENES:
+			whole = _exists(file, path) and whole
+		elif not ResourceLoader.exists(file):
+			warn(path, "uses %s, which is missing or cannot be loaded" % file)
+	if not whole:
+		return null
+	var packed: PackedScene = load(path) as PackedScene
+	if packed == null or not packed.can_instantiate():
+		fail(path, "cannot be loaded as a scene", user)
+		return null
+	return packed
+
+
+func _replay(packed: PackedScene, path: String) -> Node:
+	var state: SceneState = packed.get_state()
+	var top: Node = null
+	for i: int in state.get_node_count():
+		var node: Node = _create(state, i, path)
+		if top == null:
+			if node == null:
+				return null # the scene that it inherits has failed
+			top = node
+			top.name = state.get_node_name(i)
+			top.remove_meta(&"_instance")
+		elif node == null:
+			node = top.get_node_or_null(state.get_node_path(i)) # an override of an inherited node
+		else:
+			node.name = state.get_node_name(i)
+			var parent: Node = top.get_node_or_null(state.get_node_path(i, true))
+			if parent == null:
+				warn(path, "has lost the parent of %s" % state.get_node_path(i))
+				node.free()
+				continue
+			parent.add_child(node, true)
+			node.owner = top
+		if node:
+			_apply(state, i, node, path)
+	return top
+
+
+func _create(state: SceneState, i: int, path: String) -> Node:
+	var instance: PackedScene = state.get_node_instance(i)
+	if instance:
+		var node: Node = build_scene(instance.resource_path, path)
+		if node:
+			node.set_meta(&"_instance", instance.resource_path)
+		return node
+	if state.is_node_instance_placeholder(i):
+		return Node.new()
+	var type: StringName = state.get_node_type(i)
+	if type and not ClassDB.class_exists(type):
+		warn(path, "has a %s, a class that this Godot lacks" % type)
+	return _plain_node(type) if type else null
+
+
+func _plain_node(type: StringName) -> Node:
+	return ClassDB.instantiate(type) if ClassDB.can_instantiate(type) else Node.new()
+
+
+func _apply(state: SceneState, i: int, node: Node, path: String) -> void:
+	var values: Dictionary = node.get_meta(&"_stored", {})
+	for p: int in state.get_node_property_count(i):
+		var property: StringName = state.get_node_property_name(i, p)
+		var value: Variant = state.get_node_property_value(i, p)
+		values[property] = value
+		if property != &"script":
+			node.set(property, value)
+		elif value != null and not is_sound(value):
+			fail(value.resource_path, "does not compile", path)
+			values.erase(property)
+	node.set_meta(&"_stored", values)
+	for group: String in state.get_node_groups(i):
+		node.add_to_group(group)

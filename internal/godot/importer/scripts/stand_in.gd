@@ -1,0 +1,2 @@
+## Takes the place of each autoload.
+extends Node
