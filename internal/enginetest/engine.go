@@ -54,7 +54,8 @@ var findEngine = sync.OnceValues(func() (string, error) {
 func Run(t testing.TB, projectDir, script string, args ...string) string {
 	t.Helper()
 	p := launch(t, nil, append([]string{"--headless", "--path", copyProject(t, projectDir), "-s", script, "--"}, args...))
-	return p.finish(t)
+	// A script error abandons the function that would have called quit, and the engine then runs for ever.
+	return p.finish(t, "SCRIPT ERROR:")
 }
 
 // process is a running engine.
@@ -99,12 +100,11 @@ func (p *process) log() string {
 	return string(text)
 }
 
-// finish waits for a clean exit and returns the log. It watches for script errors, because one
-// abandons the function that would have called quit and the engine then runs for ever.
-func (p *process) finish(t testing.TB) string {
+// finish waits for a clean exit and returns the log. It gives up as soon as the log holds the fatal text.
+func (p *process) finish(t testing.TB, fatal string) string {
 	t.Helper()
 	deadline := time.After(2 * patience)
-	for running := true; running && !strings.Contains(p.log(), "SCRIPT ERROR:"); {
+	for running := true; running && !strings.Contains(p.log(), fatal); {
 		select {
 		case <-p.exited:
 			running = false
@@ -115,7 +115,7 @@ func (p *process) finish(t testing.TB) string {
 	}
 	p.kill()
 	log := p.log()
-	if !p.cmd.ProcessState.Success() || strings.Contains(log, "SCRIPT ERROR:") {
+	if !p.cmd.ProcessState.Success() || strings.Contains(log, fatal) {
 		t.Fatalf("Godot failed (%v):\n%s", p.cmd.ProcessState, log)
 	}
 	return log

@@ -57,6 +57,13 @@ func judge(problems []problem, reports []report) ([]string, error) {
 	if failures == nil {
 		return warnings, nil
 	}
+	// The mistake may be in a script that the failed ones only extend or name.
+	for _, r := range reports {
+		if !failed[r.file] && !slices.ContainsFunc(problems, func(p problem) bool { return p.File == r.file }) {
+			failed[r.file] = true
+			failures = append(failures, problem{File: r.file, Text: "has an error"}.explain(reports))
+		}
+	}
 	return warnings, errors.New("the project does not load, so its manifest would be incomplete:\n  " + strings.Join(failures, "\n  ") +
 		"\nA scene that the game does not use can be left out with --exclude")
 }

@@ -35,7 +35,7 @@ func readPart(d *json.Decoder, data []byte) (*outline, error) {
 	}
 	seen := map[json.Token]bool{}
 	for d.More() {
-		var key json.Token = ""
+		key := json.Token("")
 		if object {
 			var err error
 			if key, err = d.Token(); err != nil {

@@ -48,13 +48,13 @@ func _describe() -> void:
 
 
 func _add_folder(folder: String) -> void:
-	if FileAccess.file_exists(folder.path_join(".gdignore")) or _is_optional(folder):
+	if FileAccess.file_exists(folder.path_join(".gdignore")) or folder in _optional:
 		return
 	for file: String in DirAccess.get_files_at(folder):
 		var path: String = folder.path_join(file)
-		if _is_optional(path):
+		if path in _optional:
 			continue
-		if file.get_extension() in ["tscn", "scn"]:
+		if file.get_extension() in Loader.SCENES:
 			_add_scene(path, "")
 		elif file.get_extension() == "gd" and _may_have_rpcs(path):
 			# Code may attach it to a node.
@@ -63,13 +63,11 @@ func _add_folder(folder: String) -> void:
 				_add_script(script)
 			else:
 				_loader.warn(path, "does not compile, so any RPCs in it are left out")
+		elif file.get_extension() == "cs" and "[Rpc" in FileAccess.get_file_as_string(path) and path not in _scripts:
+			_loader.warn(path, "is C# with RPCs, which are read only where a scene or an autoload uses it")
 	for child: String in DirAccess.get_directories_at(folder):
 		if not FileAccess.file_exists(folder.path_join(child).path_join("project.godot")):
 			_add_folder(folder.path_join(child))
-
-
-func _is_optional(path: String) -> bool:
-	return path in _optional
 
 
 ## Loading a script runs its static initialisers, so those that plainly have no RPCs are let be.

@@ -11,6 +11,7 @@ const SCENES: PackedStringArray = ["tscn", "scn"]
 var problems: Array[Dictionary] = []
 
 var _packed: Dictionary = {}
+var _loading: Array[String] = []
 
 
 ## Returns the res:// path for a path or a uid://. An unknown uid comes back as it is.
@@ -49,9 +50,7 @@ func warn(file: String, text: String) -> void:
 
 ## Returns the root of a scene, or null after noting why not. The user is whatever needs the scene.
 func build_scene(path: String, user: String) -> Node:
-	if path not in _packed:
-		_packed[path] = _load_scene(path, user)
-	return _replay(_packed[path], path) if _packed[path] else null
+	return _replay(_packed[path], path) if _scene_loads(path, user) else null
 
 
 ## Returns the node that a script autoload would be, or null after noting why not.
@@ -82,6 +81,17 @@ func _exists(path: String, user: String) -> bool:
 	return false
 
 
+func _scene_loads(path: String, user: String) -> bool:
+	if path in _loading:
+		fail(path, "contains itself", user)
+		return false
+	if path not in _packed:
+		_loading.append(path)
+		_packed[path] = _load_scene(path, user)
+		_loading.pop_back()
+	return _packed[path] != null
+
+
 func _load_scene(path: String, user: String) -> PackedScene:
 	if not _exists(path, user):
 		return null
@@ -93,8 +103,10 @@ func _load_scene(path: String, user: String) -> PackedScene:
 		var file: String = resolve(dependency.get_slice("::", 0))
 		if file.begins_with("uid://"):
 			file = dependency.get_slice("::", 2)
-		if file.get_extension() in SCRIPTS or file.get_extension() in SCENES:
+		if file.get_extension() in SCRIPTS:
 			whole = _exists(file, path) and whole
+		elif file.get_extension() in SCENES:
+			whole = _scene_loads(file, path) and whole
 		elif not ResourceLoader.exists(file):
 			warn(path, "uses %s, which is missing or cannot be loaded" % file)
 	if not whole:

@@ -46,8 +46,10 @@ func _add(node: Node, nodes: Array[Dictionary]) -> void:
 
 func _spawner(spawner: MultiplayerSpawner, path: String) -> Dictionary:
 	var scenes: PackedStringArray = []
-	for i: int in spawner.get_spawnable_scene_count():
-		scenes.append(Loader.resolve(spawner.get_spawnable_scene(i)))
+	if spawner.get_spawnable_scene_count() > 0:
+		# The spawner itself forgets a uid that it cannot resolve, and the error should name it.
+		for scene: String in Loader.stored(spawner, &"_spawnable_scenes"):
+			scenes.append(Loader.resolve(scene))
 	var parent: String = "" if spawner.spawn_path.is_empty() else _follow(path, spawner.spawn_path)
 	return {"parent": parent, "scenes": scenes, "limit": spawner.spawn_limit}
 
@@ -126,9 +128,7 @@ func _member(holder: Variant, name: String) -> Dictionary:
 			if info.name == name and info.usage & PROPERTY_USAGE_SCRIPT_VARIABLE:
 				var value: Variant = Loader.stored(holder, name) if holder is Node else null
 				if value == null:
-					value = script.get_property_default_value(name)
-				if value == null and info.type != TYPE_OBJECT:
-					value = type_convert(null, info.type)
+					value = Types.zero(info.type if info.type != TYPE_NIL else Types.initial(script, name))
 				return info.merged({"value": value})
 	for info: Dictionary in holder.get_property_list():
 		if info.name == name and not info.usage & (PROPERTY_USAGE_GROUP | PROPERTY_USAGE_SUBGROUP | PROPERTY_USAGE_CATEGORY):

@@ -42,16 +42,10 @@ static func _args(method: Dictionary) -> Array[Dictionary]:
 			if _holds_object(value):
 				value = null # its encoding is an instance id, which differs from run to run
 			if info.type != TYPE_NIL and info.type != TYPE_OBJECT:
-				value = _zero(info.type) if value == null else type_convert(value, info.type)
+				value = Types.zero(info.type) if value == null else type_convert(value, info.type)
 			arg.default = var_to_bytes(value).hex_encode()
 		args.append(arg)
 	return args
-
-
-static func _zero(type: int) -> Variant:
-	var one: Array = Array([], type, &"", null)
-	one.resize(1)
-	return one[0]
 
 
 static func _holds_object(value: Variant) -> bool:

@@ -1,6 +1,11 @@
 ## Turns the engine's property descriptions into the manifest's types.
 extends RefCounted
 
+## How literals begin.
+const LITERALS: Dictionary = {
+	"true": TYPE_BOOL, "false": TYPE_BOOL, '"': TYPE_STRING, "'": TYPE_STRING, "[": TYPE_ARRAY, "{": TYPE_DICTIONARY,
+}
+
 
 ## Takes an entry of a property list or of a method's arguments.
 static func declared(info: Dictionary) -> Dictionary:
@@ -16,6 +21,35 @@ static func declared(info: Dictionary) -> Dictionary:
 	return type
 
 
+## Returns the type of an untyped variable's first value, or TYPE_NIL unless that is a plain literal or
+## constant. It reads the source, because the engine would tell only by running the initialisers.
+static func initial(script: Script, variable: String) -> int:
+	var declaration: RegEx = RegEx.create_from_string(r"(?m)^(?:@.*)?var\s+%s\s*=\s*([\"'\[{]|[-\w.]+)" % variable)
+	var found: RegExMatch = declaration.search(script.source_code)
+	if found == null:
+		return initial(script.get_base_script(), variable) if script.get_base_script() else TYPE_NIL
+	var text: String = found.get_string(1)
+	if text in LITERALS:
+		return LITERALS[text]
+	if text.replace("_", "").is_valid_float():
+		return TYPE_INT if text.replace("_", "").is_valid_int() else TYPE_FLOAT
+	if text in script.get_script_constant_map():
+		return typeof(script.get_script_constant_map()[text])
+	return _named(text.get_slice(".", 0)) # Vector2(1, 2) or Vector2.ZERO
+
+
+static func zero(type: int) -> Variant:
+	if type == TYPE_NIL or type == TYPE_OBJECT:
+		return null
+	var one: Array = Array([], type, &"", null)
+	one.resize(1)
+	return one[0]
+
+
+static func _named(name: String) -> int:
+	return maxi(TYPE_NIL, range(TYPE_MAX).map(type_string).find(name))
+
+
 ## An exported container hints "2:" or "2/2:A,B", with a type's number. Any other gives a name.
 static func _hinted(hint: String) -> String:
 	var number: String = hint.get_slice(":", 0).get_slice("/", 0)
@@ -23,9 +57,8 @@ static func _hinted(hint: String) -> String:
 		return type_string(number.to_int()) if number != "0" else ""
 	if hint in ["", "Variant"]:
 		return ""
-	for type: int in TYPE_MAX:
-		if hint == type_string(type):
-			return hint
+	if _named(hint) != TYPE_NIL:
+		return hint
 	if ClassDB.class_exists(hint):
 		return "Object"
 	for global: Dictionary in ProjectSettings.get_global_class_list():

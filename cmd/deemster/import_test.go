@@ -1,0 +1,57 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/deemster/deemster/internal/enginetest"
+	"github.com/deemster/deemster/internal/godot/manifest"
+)
+
+func run(t *testing.T, args ...string) (string, error) {
+	var out strings.Builder
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(&out)
+	root.SetErr(&out)
+	err := root.ExecuteContext(t.Context())
+	return out.String(), err
+}
+
+func TestImportWritesAManifestAndKeepsItOnFailure(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my game é")
+	if err := os.CopyFS(dir, fstest.MapFS{
+		"project.godot": {Data: []byte("config_version=5\n")},
+		"override.cfg":  {Data: []byte("[autoload]\nShop=\"*res://shop.gd\"\n")},
+		"shop.gd":       {Data: []byte("extends Node\r\n@rpc(\"any_peer\")\r\nfunc buy(price: int):\r\n\tpass\r\n")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	file := filepath.Join(t.TempDir(), "godot.json")
+	args := []string{"godot", "import", dir, "-o", file, "--godot", enginetest.Path(t)}
+	if out, err := run(t, args...); err != nil || !strings.Contains(out, "buy(price: int)") {
+		t.Fatalf("%v:\n%s", err, out)
+	}
+	if out, err := run(t, append(args, "--timeout", "1ms")...); err == nil || !strings.Contains(err.Error(), "--timeout") || out != "" {
+		t.Errorf("%v:\n%s", err, out)
+	}
+
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m, err := manifest.Parse(data); err != nil || m.Autoloads["Shop"] == nil {
+		t.Errorf("%v:\n%s", err, data)
+	}
+}
+
+func TestMistypedCommandsFail(t *testing.T) {
+	for _, args := range [][]string{{"gdot"}, {"godot", "inport"}, {"godot", "import"}} {
+		if out, err := run(t, args...); err == nil {
+			t.Errorf("%v succeeded:\n%s", args, out)
+		}
+	}
+}

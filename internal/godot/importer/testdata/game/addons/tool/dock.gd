@@ -1,0 +1,3 @@
+extends Control
+
+func broken(

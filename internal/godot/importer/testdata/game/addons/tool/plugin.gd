@@ -1,0 +1,6 @@
+@tool
+extends EditorPlugin
+
+
+func _init():
+	Tripwire.trip("plugin")

@@ -1,0 +1,3 @@
+extends Node
+
+static var loaded = Tripwire.trip("static")

@@ -1,0 +1,4 @@
+extends Node
+
+@rpc
+func draft(
