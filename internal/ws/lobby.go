@@ -38,7 +38,7 @@ func (l *lobby) track(conn net.Conn, state http.ConnState) {
 	defer l.mu.Unlock()
 	if state == http.StateNew {
 		l.running.Add(1)
-		l.admit(conn)
+		l.admit(conn, addrPort(conn.RemoteAddr()))
 		return
 	}
 	ended := state == http.StateClosed || state == http.StateHijacked
@@ -56,11 +56,10 @@ func (l *lobby) track(conn net.Conn, state http.ConnState) {
 	}
 }
 
-func (l *lobby) admit(conn net.Conn) {
+func (l *lobby) admit(conn net.Conn, remote netip.AddrPort) {
 	if l.places == nil {
 		l.places = map[netip.Prefix]int{}
 	}
-	remote := addrPort(conn.RemoteAddr())
 	home := link.Home(remote.Addr())
 	l.guests = append(l.guests, guest{conn: conn, remote: remote, home: home})
 	l.places[home]++

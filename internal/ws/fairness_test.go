@@ -1,0 +1,46 @@
+package ws
+
+import (
+	"net"
+	"net/netip"
+	"sync"
+	"testing"
+)
+
+type writeCounter struct{ calls, bytes int }
+
+func (w *writeCounter) Write(p []byte) (int, error) {
+	w.calls++
+	w.bytes += len(p)
+	return len(p), nil
+}
+
+func TestOneFlushIsOneWrite(t *testing.T) {
+	var frames []byte
+	for range 300 {
+		frames = appendFrame(frames, binaryFrame, make([]byte, 40))
+	}
+	for _, paced := range []bool{false, true} {
+		var socket writeCounter
+		if err := newOutbox(paced).writeFrames(t.Context(), &socket, frames); err != nil || socket != (writeCounter{1, len(frames)}) {
+			t.Errorf("paced %v: %+v, %v", paced, socket, err)
+		}
+	}
+}
+
+func TestLobbyEvictsFromTheGreediestAddress(t *testing.T) {
+	var evicted []netip.AddrPort
+	l := lobby{limit: 3, running: new(sync.WaitGroup), report: func(remote netip.AddrPort, _ string) {
+		evicted = append(evicted, remote)
+	}}
+	slow := netip.MustParseAddrPort("192.0.2.1:1")
+	l.admit(new(net.TCPConn), slow)
+	greedy := netip.MustParseAddr("2001:db8::1")
+	for range 100 {
+		greedy = greedy.Next()
+		l.admit(new(net.TCPConn), netip.AddrPortFrom(greedy, 1))
+	}
+	if len(evicted) != 98 || l.guests[0].remote != slow {
+		t.Errorf("%d were evicted, and the oldest left is %v", len(evicted), l.guests[0].remote)
+	}
+}
