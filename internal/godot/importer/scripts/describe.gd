@@ -111,7 +111,7 @@ func _scene(top: Node, path: String) -> Dictionary:
 	for node: Dictionary in nodes:
 		if "script" in node:
 			_add_script(Loader.script_of(top.get_node(node.path)))
-		if "instance" in node:
+		if node.get("instance", "").get_extension() in Loader.SCENES: # a model would only repeat its mesh
 			_add_scene(node.instance, path)
 		for spawnable: String in node.get("spawner", {}).get("scenes", []):
 			_add_scene(spawnable, path)

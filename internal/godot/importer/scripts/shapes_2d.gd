@@ -7,6 +7,8 @@ const SIDES: int = 48
 
 ## Returns one shape, or none for a shape that blocks nothing.
 static func describe(shape: Shape2D, at: Transform2D) -> Array[Dictionary]:
+	if at.determinant() == 0:
+		return []
 	if shape is RectangleShape2D:
 		return [rectangle(shape.get_rect(), at)]
 	if shape is CircleShape2D:

@@ -7,6 +7,8 @@ const SIDES: int = 16
 
 ## Returns one shape, or none for a shape that blocks nothing.
 static func describe(shape: Shape3D, at: Transform3D) -> Array[Dictionary]:
+	if at.basis.determinant() == 0:
+		return []
 	if shape is BoxShape3D:
 		return [_box(AABB(-shape.size / 2, shape.size), at)]
 	if shape is SphereShape3D:
@@ -49,7 +51,8 @@ static func _convex(points: PackedVector3Array, at: Transform3D) -> Dictionary:
 
 
 static func _round(kind: String, centres: PackedVector3Array, radius: float, at: Transform3D) -> Dictionary:
-	if at.basis.is_conformal():
+	var disc: bool = kind == "cylinder" and (at * centres[0]).distance_to(at * centres[1]) < 0.01 # rounding would lose its axis
+	if at.basis.is_conformal() and not disc:
 		return {"kind": kind, "points": _rows(at * centres), "radius": radius * at.basis.x.length()}
 	var hull: PackedVector3Array = []
 	for side: int in [-1, 1]:
