@@ -1,0 +1,117 @@
+package udp
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// batch is how many messages one system call moves.
+const batch = 64
+
+// native drives a descriptor that Go's poller does not know. Through package net, every datagram
+// would wake a thread, although nobody reads before the next tick.
+type native struct {
+	fd   int // negative once closed
+	ipv6 bool
+	gso  bool
+
+	in, out messages
+	buffers [batch][MaxDatagram]byte
+	sizes   [batch]segmentSize
+	runs    [batch][]outgoing // the datagrams in each message of out
+}
+
+// messages is the argument of recvmmsg and sendmmsg, with the memory that it points into.
+type messages struct {
+	headers [batch]mmsghdr
+	vectors [batch]unix.Iovec
+	names   [batch]sockaddr
+}
+
+type mmsghdr struct {
+	unix.Msghdr
+	transferred uint32
+}
+
+func (m *messages) init() {
+	for i := range m.headers {
+		h := &m.headers[i]
+		h.Name, h.Iov = &m.names[i][0], &m.vectors[i]
+		h.SetIovlen(1)
+	}
+}
+
+// transfer moves messages first to end-1, and returns how many went. It fails only if none did.
+func (m *messages) transfer(call uintptr, fd, first, end int) (int, unix.Errno) {
+	for {
+		n, _, errno := unix.Syscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&m.headers[first])),
+			uintptr(end-first), unix.MSG_DONTWAIT, 0, 0)
+		if errno == 0 {
+			return int(n), 0
+		}
+		if errno != unix.EINTR {
+			return 0, errno
+		}
+	}
+}
+
+// newNative keeps a duplicate of conn's descriptor. Closing conn takes the socket out of the poller.
+func newNative(conn *net.UDPConn) (driver, error) {
+	defer conn.Close()
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	n := &native{ipv6: conn.LocalAddr().(*net.UDPAddr).IP.To4() == nil}
+	var dupErr error
+	err = raw.Control(func(fd uintptr) { n.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	if err = errors.Join(err, dupErr); err != nil {
+		return nil, err
+	}
+	// A kernel without segmentation would not refuse a run: it would send it as one datagram.
+	_, err = unix.GetsockoptInt(n.fd, unix.IPPROTO_UDP, unix.UDP_SEGMENT)
+	n.gso = err == nil
+
+	n.in.init()
+	n.out.init()
+	for i := range n.buffers {
+		n.in.vectors[i].Base = &n.buffers[i][0]
+		n.in.vectors[i].SetLen(MaxDatagram)
+	}
+	return n, nil
+}
+
+func (n *native) receive(take func(netip.AddrPort, []byte)) int {
+	taken := 0
+	for range receiveLimit / batch {
+		for i := range n.in.headers {
+			n.in.headers[i].Namelen = unix.SizeofSockaddrInet6
+		}
+		count, _ := n.in.transfer(unix.SYS_RECVMMSG, n.fd, 0, batch)
+		for i := range count {
+			h := &n.in.headers[i]
+			if h.transferred == 0 || h.Flags&unix.MSG_TRUNC != 0 {
+				continue
+			}
+			take(n.in.names[i].get(), n.buffers[i][:h.transferred:h.transferred])
+			taken++
+			if n.fd < 0 {
+				return taken
+			}
+		}
+		if count < batch {
+			break
+		}
+	}
+	return taken
+}
+
+func (n *native) close() error {
+	fd := n.fd
+	n.fd = -1
+	return unix.Close(fd)
+}

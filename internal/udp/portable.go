@@ -1,0 +1,95 @@
+package udp
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// inboxBytes bounds what the reader holds for the next receive. The excess is lost.
+const inboxBytes = 4 << 20
+
+// portable needs nothing but package net, which cannot read without waiting; hence the goroutine.
+type portable struct {
+	conn   *net.UDPConn
+	done   chan struct{}
+	closed bool
+	lent   inbox
+
+	mu      sync.Mutex
+	waiting inbox
+}
+
+type inbox struct {
+	arrivals []arrival
+	bytes    []byte
+}
+
+type arrival struct {
+	from netip.AddrPort
+	end  int
+}
+
+func newPortable(conn *net.UDPConn) (driver, error) {
+	p := &portable{conn: conn, done: make(chan struct{})}
+	go p.read()
+	return p, nil
+}
+
+func (p *portable) read() {
+	defer close(p.done)
+	// Any datagram fits: systems disagree on how they report one that was cut short.
+	buffer := make([]byte, 1<<16)
+	for {
+		n, from, err := p.conn.ReadFromUDPAddrPort(buffer)
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(time.Millisecond) // an error that persists must not take a whole core
+		case n > 0 && n <= MaxDatagram:
+			p.hold(unmap(from), buffer[:n])
+		}
+	}
+}
+
+func (p *portable) hold(from netip.AddrPort, datagram []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w := &p.waiting
+	if len(w.arrivals) < receiveLimit && len(w.bytes)+len(datagram) <= inboxBytes {
+		w.bytes = append(w.bytes, datagram...)
+		w.arrivals = append(w.arrivals, arrival{from, len(w.bytes)})
+	}
+}
+
+func (p *portable) receive(take func(netip.AddrPort, []byte)) int {
+	p.mu.Lock()
+	p.lent, p.waiting = p.waiting, inbox{p.lent.arrivals[:0], p.lent.bytes[:0]}
+	p.mu.Unlock()
+
+	start := 0
+	for i, a := range p.lent.arrivals {
+		if p.closed {
+			return i
+		}
+		take(a.from, p.lent.bytes[start:a.end:a.end])
+		start = a.end
+	}
+	return len(p.lent.arrivals)
+}
+
+func (p *portable) send(queue []outgoing, bytes []byte) {
+	for _, o := range queue {
+		_, _ = p.conn.WriteToUDPAddrPort(bytes[o.start:o.end], o.to) // refused is lost
+	}
+}
+
+func (p *portable) close() error {
+	p.closed = true
+	err := p.conn.Close()
+	<-p.done
+	return err
+}
