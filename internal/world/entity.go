@@ -64,13 +64,20 @@ func (r *Room) occupant(h Handle) *Entity {
 	return nil
 }
 
+func (r *Room) store(table *Table) *store {
+	if table.game != r.Game {
+		panic("deemster: the table of " + table.Row.Name() + " was declared for another game")
+	}
+	return &r.tables[table.Index]
+}
+
 // Count is the number of live entities in a table.
-func (r *Room) Count(table *Table) int { return r.tables[table.Index].count }
+func (r *Room) Count(table *Table) int { return r.store(table).count }
 
 // All yields a table's live entities in a repeatable order. Those spawned meanwhile are left out.
 func (r *Room) All(table *Table) iter.Seq[*Entity] {
 	return func(yield func(*Entity) bool) {
-		s, newest := &r.tables[table.Index], r.lastID
+		s, newest := r.store(table), r.lastID
 		for i := 0; i < len(s.cells); i++ {
 			if e := s.cells[i].entity; e != nil && e.live && e.ID <= newest && !yield(e) {
 				return
@@ -92,6 +99,7 @@ func (r *Room) Children(parent *Entity) iter.Seq[*Entity] {
 
 // occupy takes a slot and a cell for a new row.
 func (r *Room) occupy(table *Table, row mem.Ptr) *Entity {
+	s := r.store(table)
 	var e *Entity
 	if last := len(r.freeSlots) - 1; last >= 0 {
 		e, r.freeSlots = r.entities[r.freeSlots[last]], r.freeSlots[:last]
@@ -99,7 +107,6 @@ func (r *Room) occupy(table *Table, row mem.Ptr) *Entity {
 		e = &Entity{Handle: Handle{Slot: uint32(len(r.entities)), Generation: 1}}
 		r.entities = append(r.entities, e)
 	}
-	s := &r.tables[table.Index]
 	if last := len(s.free) - 1; last >= 0 {
 		e.cell, s.free = s.free[last], s.free[:last]
 		table.Row.Copy(s.cells[e.cell].row, row)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/schema"
 )
 
@@ -33,10 +34,12 @@ type Game struct {
 
 	// Kicked is the event that tells a player why it is sent away. Its payload is a struct of one string.
 	Kicked *Event
+	// Notice is the event that tells a player of a refusal.
+	Notice *Event
 	// Explain tells a game's deliberate refusals from its other errors, for which it returns nil.
 	Explain func(error) *Refusal
 
-	timers   []*schema.Type
+	timers   []*Timer
 	problems []error
 }
 
@@ -49,8 +52,9 @@ type Table struct {
 	// Sight limits who sees the table's entities.
 	Sight Sight
 	// Rules holds, by field index, what judges an owner's report and writes the outcome to the row.
-	Rules map[int]func(tx *Tx, from Peer, row, reported mem.Ptr) error
+	Rules [schema.MaxFields]func(tx *Tx, from Peer, row, reported mem.Ptr) error
 
+	game       *Game
 	audited    schema.Mask
 	reportName string
 }
@@ -74,7 +78,10 @@ type System struct {
 
 // Request is a declared kind of message from a player.
 type Request struct {
-	Type *schema.Type
+	Index int
+	Type  *schema.Type
+	// Rate limits how often one player's requests reach Handle. The zero Rate allows any.
+	Rate rate.Rate
 	// Handle judges one request. It may change the payload, which matters to a relayed one.
 	Handle func(tx *Tx, from Peer, ask mem.Ptr) error
 	// Relay is the event that carries an accepted request on to other players, or nil if it stops here.
@@ -105,7 +112,7 @@ func (g *Game) AddTable(row *schema.Type) *Table {
 	if g.Table(row.Go) != nil {
 		g.Fail(fmt.Errorf("%s is declared as a table twice: keep one Declare and share its result", row.Name()))
 	}
-	table := &Table{Index: len(g.Tables), Row: row, reportName: row.Name() + " report"}
+	table := &Table{Index: len(g.Tables), Row: row, game: g, reportName: row.Name() + " report"}
 	table.audited = row.Select(func(f *schema.Field) bool { return f.Audit })
 	for i := range row.Select(func(f *schema.Field) bool { return f.Position }).All() {
 		table.Position = &row.Fields[i]
@@ -119,6 +126,7 @@ func (g *Game) AddRequest(request *Request) {
 	if g.Request(request.Type.Go) != nil {
 		g.Fail(fmt.Errorf("%s has two handlers: merge them, or give each a type of its own", request.Type.Name()))
 	}
+	request.Index = len(g.Requests)
 	g.Requests = append(g.Requests, request)
 }
 
@@ -133,7 +141,7 @@ func (g *Game) AddEvent(payload *schema.Type) *Event {
 }
 
 // AddTimer declares a timer.
-func (g *Game) AddTimer(timer *Timer) { g.timers = append(g.timers, timer.Type) }
+func (g *Game) AddTimer(timer *Timer) { g.timers = append(g.timers, timer) }
 
 // Table finds the table whose rows are of type t, or returns nil.
 func (g *Game) Table(t reflect.Type) *Table {
@@ -164,8 +172,14 @@ func (g *Game) Check() error {
 	if len(g.problems) > 0 {
 		return errors.Join(g.problems...)
 	}
-	declared := append([]*schema.Type(nil), g.timers...)
+	var declared []*schema.Type
 	var problems []error
+	for _, timer := range g.timers {
+		declared = append(declared, timer.Type)
+		if timer.Fire == nil {
+			problems = append(problems, fmt.Errorf("the timer %s has no handler: call its OnFire", timer.Type.Name()))
+		}
+	}
 	for _, table := range g.Tables {
 		declared = append(declared, table.Row)
 		if table.Sight.Radius > 0 && table.Position == nil {

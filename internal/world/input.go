@@ -72,6 +72,9 @@ func (r *Room) Apply(in Input) *Refusal {
 func (r *Room) ask(from Peer, request *Request, payload mem.Ptr) *Refusal {
 	cause := Cause{from, request.Type.Name()}
 	refusal := r.judge(cause, func(tx *Tx) error {
+		if from != Host && !r.players[from].buckets[request.Index].Take(request.Rate, r.Game.Time(r.steps)) {
+			return Refuse(CodeRate, slog.Int("limit", request.Rate.Count), slog.Duration("per", request.Rate.Per))
+		}
 		if refusal := r.screen(from, request.Type, payload, schema.AllFields); refusal != nil {
 			return refusal
 		}

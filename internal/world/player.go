@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
 )
 
 // Host is the player in the server's own process. It sees everything, and needs no connection.
@@ -11,7 +12,8 @@ const Host Peer = 1
 
 type player struct {
 	identity string
-	avatars  []Handle // by table index
+	avatars  []Handle      // by table index
+	buckets  []rate.Bucket // by request index
 	groups   []string
 	owned    roster
 	kicked   bool
@@ -102,7 +104,7 @@ func (r *Room) NextPeer() Peer {
 // join runs all join hooks as one transaction, so that a player is either wholly in or not in at all.
 func (r *Room) join(peer Peer, identity string) *Refusal {
 	return r.judge(Cause{peer, "join"}, func(tx *Tx) error {
-		r.players[peer] = &player{identity: identity, avatars: make([]Handle, len(r.tables))}
+		r.players[peer] = &player{identity: identity, avatars: make([]Handle, len(r.tables)), buckets: make([]rate.Bucket, len(r.Game.Requests))}
 		r.present = append(r.present, peer)
 		tx.onUndo(func() { r.forget(peer) })
 		r.record(Change{Kind: Joined, Peer: peer})

@@ -16,6 +16,7 @@ type Room struct {
 
 	tx     Tx
 	tick   uint64
+	steps  uint64 // ticks, and the steps taken while paused
 	paused bool
 	source rand.PCG
 	random *rand.Rand
@@ -81,6 +82,7 @@ func (r *Room) Paused() bool { return r.paused }
 
 // Step runs one tick, unless the room is paused, and lends publish everything that happened since the last step.
 func (r *Room) Step(publish func(*Changes)) {
+	r.steps++
 	asks := r.asks
 	r.asks = nil
 	for _, ask := range asks {

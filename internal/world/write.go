@@ -99,6 +99,9 @@ func (tx *Tx) Keep(e *Entity) {
 // Emit sends a copy of payload. An event about an entity that was removed in an earlier step reaches nobody.
 func (tx *Tx) Emit(event *Event, payload mem.Ptr, to Recipients, from Peer) {
 	r := tx.writing()
+	if event.Index >= len(r.Game.Events) || r.Game.Events[event.Index] != event {
+		panic("deemster: the event " + event.Type.Name() + " was declared for another game")
+	}
 	if bad := event.Type.Check(payload, mem.Ptr{}, schema.AllFields); bad != nil {
 		tx.fail(outOfBounds(bad))
 		return

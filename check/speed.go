@@ -1,0 +1,179 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/geom"
+)
+
+// Speed is how fast a position may change, in its own units a second. Every limit that is set applies,
+// and at least one must be.
+type Speed struct {
+	// Max limits the speed in any direction. It suits a game seen from above.
+	Max float64
+	// Horizontal limits the speed across the Y axis, and Vertical the speed along it. They suit a game
+	// with jumping and falling.
+	Horizontal, Vertical float64
+	// Saved is how much unused allowance a player can save up, so that reports that come late and bunched
+	// are not held back. Zero means a quarter of a second.
+	Saved time.Duration
+}
+
+const (
+	defaultSaved = 250 * time.Millisecond
+	// A permitted jump waits this long for the owner's report, which covers a lost packet or two.
+	permitLasts = 2 * time.Second
+)
+
+// Leash is a row's state for [LimitSpeed]. Keep it in an unexported field.
+type Leash[V geom.Vector[V]] struct {
+	target V // the last report
+	left   V // where the rule left the position, to notice when game code moves it
+	// marks holds the time at which each limit's allowance is full again.
+	marks    [limitCount]time.Duration
+	reported bool
+
+	permit   geom.Box[V]
+	permitAt time.Duration
+	waiting  bool
+}
+
+// LimitSpeed has the server's copy of a write=owner position follow the owner's reports no faster than
+// speed. Rules and other players see only that copy. The function fields picks the position, and a [Leash]
+// for the rule's own use, out of a row.
+//
+// A report that is too far ahead goes to the audit log with [CodeSpeed], and the copy walks on towards it.
+// Game code may set the position at any time. For a jump that the owner makes too, call [Leash.Permit].
+func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, fields func(row *T) (*V, *Leash[V])) {
+	if speed.Saved == 0 {
+		speed.Saved = defaultSaved
+	}
+	if limits := speed.limits(); !(min(limits[0], limits[1], limits[2]) >= 0 && max(limits[0], limits[1], limits[2]) > 0) || speed.Saved < 0 {
+		table.Fail(fmt.Errorf("LimitSpeed got %+v: set Max, Horizontal or Vertical above 0, and nothing below 0", speed))
+	}
+	position := func(row *T) *V {
+		at, _ := fields(row)
+		return at
+	}
+	deemster.OnReport(table, position, func(tx *deemster.Tx, _ deemster.Peer, row *T, reported V) (V, error) {
+		at, leash := fields(row)
+		return leash.report(tx, speed, *at, reported), nil
+	})
+	table.OnTick(func(tx *deemster.Tx, _ deemster.Ref[T], row *T) error {
+		if at, leash := fields(row); leash.reported && *at == leash.left {
+			*at = leash.follow(tx, speed, *at)
+		}
+		return nil
+	})
+}
+
+// Permit lets the owner appear anywhere in area, once: at a start that the client picks, or at a respawn.
+// The first report from there is taken as it is, allowing for what the owner can have walked since.
+//
+// Until then, reports from elsewhere are ignored, since they may have been on their way. After two seconds
+// the owner is put at the nearest point of the area. An owner who has never reported is put there at once.
+// For a respawn at one point, set the position too, and permit geom.Box{Min: point, Max: point}.
+func (l *Leash[V]) Permit(tx *deemster.Tx, area geom.Box[V]) {
+	l.permit, l.permitAt, l.waiting = area, tx.Now(), true
+}
+
+// Placed refuses, with deemster.CodeGone, while the server waits to learn where in a permitted area the
+// owner is. A rule that depends on the position can check it first.
+func (l *Leash[V]) Placed() error {
+	if l.waiting {
+		return deemster.Refuse(deemster.CodeGone, "what", "position")
+	}
+	return nil
+}
+
+func (l *Leash[V]) report(tx *deemster.Tx, speed Speed, at, reported V) V {
+	if l.waiting {
+		waited := tx.Now() - l.permitAt
+		nearest := l.permit.Clamp(reported)
+		way := reported.Sub(nearest)
+		var since [limitCount]time.Duration
+		for i := range since {
+			since[i] = min(waited, permitLasts) + speed.Saved
+		}
+		switch {
+		case allowed(speed, way, since) == way:
+			at = reported
+		case l.reported && waited < permitLasts:
+			return at
+		default:
+			at = nearest
+		}
+		l.waiting = false
+	}
+	repeated := l.reported && reported == l.target
+	l.target, l.reported = reported, true
+	reached := l.follow(tx, speed, at)
+	if reached != reported && !repeated {
+		tx.Audit(deemster.Refuse(CodeSpeed, "reported", reported, "distance", measured(at.Dist(reported)), "allowed", at.Dist(reached)))
+	}
+	return reached
+}
+
+// follow moves from at towards the target as far as the allowance goes, and spends that much of it.
+func (l *Leash[V]) follow(tx *deemster.Tx, speed Speed, at V) V {
+	if l.waiting {
+		return at
+	}
+	now := tx.Now()
+	saved := max(speed.Saved, time.Duration(tx.Delta()*float64(time.Second)))
+	var allowance [limitCount]time.Duration
+	for i, mark := range l.marks {
+		allowance[i] = saved - max(mark-now, 0)
+	}
+	way := l.target.Sub(at)
+	step := allowed(speed, way, allowance)
+	for i, length := range lengths(step) {
+		if limit := speed.limits()[i]; limit > 0 {
+			l.marks[i] = now + saved - allowance[i] + time.Duration(math.Ceil(length/limit*float64(time.Second)))
+		}
+	}
+	if l.left = at.Add(step); step == way {
+		l.left = l.target // exactly, whatever the sum rounded to
+	}
+	return l.left
+}
+
+// The limits, in the order of every array that has one entry for each.
+const (
+	horizontal = iota
+	vertical
+	overall
+	limitCount
+)
+
+func (s Speed) limits() [limitCount]float64 {
+	return [...]float64{horizontal: s.Horizontal, vertical: s.Vertical, overall: s.Max}
+}
+
+func lengths[V geom.Vector[V]](step V) [limitCount]float64 {
+	a := step.Array()
+	across := math.Hypot(a[0], a[2])
+	return [...]float64{horizontal: across, vertical: math.Abs(a[1]), overall: math.Hypot(across, a[1])}
+}
+
+// allowed is the part of way that fits into the time that each limit has.
+func allowed[V geom.Vector[V]](speed Speed, way V, times [limitCount]time.Duration) V {
+	for i, limit := range speed.limits() {
+		length, most := lengths(way)[i], limit*max(times[i], 0).Seconds()
+		if limit == 0 || length <= most {
+			continue
+		}
+		a, share := way.Array(), most/length
+		if i != vertical {
+			a[0], a[2] = a[0]*share, a[2]*share
+		}
+		if i != horizontal {
+			a[1] *= share
+		}
+		way = geom.FromArray[V](a)
+	}
+	return way
+}

@@ -1,0 +1,125 @@
+package deemster
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/deemster/deemster/godot"
+	"github.com/deemster/deemster/internal/schema"
+	"github.com/deemster/deemster/internal/sealed"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Game is a game's declarations: its tables, requests, events, timers and hooks. It holds no state, which
+// belongs to a room. Make all declarations before serving it, from one goroutine.
+//
+// A bad declaration does not panic. [Serve] and [Game.Check] report them all, each with its fix.
+type Game sealed.Box[world.Game]
+
+func (g *Game) core() *world.Game { return sealed.Open((*sealed.Box[world.Game])(g)) }
+
+const (
+	defaultTickRate = 30
+	maxTickRate     = 1000
+)
+
+// NewGame starts the declarations of a game. The name appears in logs.
+func NewGame(name string) *Game {
+	game := new(Game)
+	*game.core() = world.Game{Name: name, Rate: defaultTickRate, Explain: explain}
+	game.core().Kicked = DeclareEvent[Kicked](game).core
+	game.core().Notice = DeclareEvent[Notice](game).core
+	return game
+}
+
+// SetTickRate sets the number of ticks in a second, from 1 to 1,000. The default is 30.
+func (g *Game) SetTickRate(perSecond int) {
+	if perSecond < 1 || perSecond > maxTickRate {
+		g.core().Fail(fmt.Errorf("a tick rate of %d is out of range: give 1 to %d", perSecond, maxTickRate))
+		return
+	}
+	g.core().Rate = perSecond
+}
+
+// HostPlays has [Host] join each room as it opens, before any client. It suits a game that was written
+// for a host who plays, and that expects a player with Godot's peer id 1.
+func (g *Game) HostPlays() { g.core().HostPlays = true }
+
+// OnStart adds a hook that runs when a room opens. If one fails, the room does not open.
+func (g *Game) OnStart(hook func(tx *Tx) error) {
+	g.core().OnStart = append(g.core().OnStart, func(tx *world.Tx) error { return hook((*Tx)(tx)) })
+}
+
+// OnJoin adds a hook that runs when a player arrives. All join hooks share one transaction, in the order
+// of adding. If one fails the player is turned away, and is told only the refusal's code.
+func (g *Game) OnJoin(hook func(tx *Tx, peer Peer) error) {
+	g.core().OnJoin = append(g.core().OnJoin, peerHook(hook))
+}
+
+// OnLeave adds a hook that runs when a player has gone. [Tx.Peers] no longer lists the player, but what
+// it owned is still there. That is removed afterwards, even if a hook fails, unless [Entity.Keep] kept it.
+func (g *Game) OnLeave(hook func(tx *Tx, peer Peer) error) {
+	g.core().OnLeave = append(g.core().OnLeave, peerHook(hook))
+}
+
+func peerHook(hook func(*Tx, Peer) error) func(*world.Tx, world.Peer) error {
+	return func(tx *world.Tx, peer world.Peer) error { return hook((*Tx)(tx), Peer(peer)) }
+}
+
+// OnTick adds work that runs once in every tick. A tick fires the timers that are due, and then runs the
+// work from this method and from [Table.OnTick] in the order of adding.
+func (g *Game) OnTick(work func(tx *Tx) error) {
+	g.core().Systems = append(g.core().Systems, world.System{
+		Name: "tick",
+		Run:  func(tx *world.Tx, _ *world.Entity) error { return work((*Tx)(tx)) },
+	})
+}
+
+// OnRefusal adds a hook that runs, in a transaction of its own, after each refusal of something that a
+// player sent. It can count strikes and call [Peer.Kick]. Bugs in the game ([CodeError], [CodePanic]) are
+// not the player's doing, and do not reach it.
+func (g *Game) OnRefusal(hook func(tx *Tx, entry AuditEntry) error) {
+	g.core().OnRefusal = append(g.core().OnRefusal, func(tx *world.Tx, entry *world.Entry) error {
+		return hook((*Tx)(tx), auditEntry(entry))
+	})
+}
+
+// Check reports every bad declaration, as [Serve] would.
+func (g *Game) Check() error {
+	if err := g.core().Check(); err != nil {
+		return errors.Join(fmt.Errorf("the game %q is declared wrongly:", g.core().Name), err) //nolint:revive,staticcheck // a list follows
+	}
+	return nil
+}
+
+// describe compiles a declared type. After a failure it gives an empty struct, so that declaring can go on.
+func describe[T any](game *Game, use schema.Use) *schema.Type {
+	t, err := schema.Compile(reflect.TypeFor[T](), use, builtin)
+	if err != nil {
+		game.core().Fail(err)
+		t = &schema.Type{Kind: schema.Struct}
+		t.Go = reflect.TypeFor[T]()
+	}
+	return t
+}
+
+// A value is one of this package's types that the schema has to know.
+type value interface {
+	// describe returns the receiver's own type too, since a struct that embeds a value inherits the method.
+	describe() (self reflect.Type, kind schema.Kind, inner reflect.Type)
+}
+
+func builtin(t reflect.Type) (schema.Kind, reflect.Type) {
+	if t == reflect.TypeFor[godot.Variant]() {
+		return schema.Untyped, nil
+	}
+	if t.PkgPath() == reflect.TypeFor[Game]().PkgPath() {
+		if v, ok := reflect.Zero(t).Interface().(value); ok {
+			if self, kind, inner := v.describe(); self == t {
+				return kind, inner
+			}
+		}
+	}
+	return 0, nil
+}

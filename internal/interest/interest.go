@@ -1,0 +1,190 @@
+// Package interest decides which player sees which entity. It reads each step's changes and keeps its
+// answers up to date, so that its cost follows what moved rather than entities times players.
+package interest
+
+import (
+	"slices"
+
+	"github.com/deemster/deemster/internal/world"
+)
+
+// What depends on distance or on a rule is measured again this often, for a share of the players in each step.
+const refreshesPerSecond = 5
+
+// Shift is an entity that came into a player's sight, or left it.
+type Shift struct {
+	Peer    world.Peer
+	Entity  *world.Entity
+	Visible bool
+}
+
+// Sight is who sees what in one room.
+type Sight struct {
+	room            *world.Room
+	viewers         []*viewer
+	byPeer          map[world.Peer]*viewer
+	items           []*item // by slot
+	grids           []*grid // by table index; nil for a table that is seen at any distance
+	shifts          []Shift
+	removed         []*item // in this step
+	step, refreshes int
+}
+
+type viewer struct {
+	peer world.Peer
+	seen []uint64 // a bit for each slot
+	// near holds the seen items that have a radius, and perhaps some that it has lost or that are gone.
+	near   []*item
+	eye    point
+	hasEye bool
+	// measured is where the eye was at the last refresh.
+	measured point
+	fresh    bool // it joined in this step, so what it sees is no shift
+}
+
+// An item is what is kept about one entity.
+type item struct {
+	entity *world.Entity // nil once it is gone
+	sight  *world.Sight
+	group  string
+	mute   bool // the group could not be worked out, so nobody but the owner sees it
+	at     point
+	cell   *cell
+	index  int // in the cell
+	bornIn int
+	// listedIn is the refresh that last kept it in a near list, which finds an entry that is there twice.
+	listedIn int
+}
+
+// New starts following a room, before its first step.
+func New(room *world.Room) *Sight {
+	s := &Sight{room: room, byPeer: map[world.Peer]*viewer{}, grids: make([]*grid, len(room.Game.Tables))}
+	for i, table := range room.Game.Tables {
+		if table.Sight.Radius > 0 {
+			s.grids[i] = newGrid(table)
+		}
+	}
+	return s
+}
+
+// Sees reports whether a player saw an entity at the end of the last step that Update was given.
+func (s *Sight) Sees(peer world.Peer, e *world.Entity) bool {
+	v := s.byPeer[peer]
+	return v != nil && v.sees(e.Slot) && s.items[e.Slot].entity == e
+}
+
+// Update takes in a step. It returns the shifts for players and entities that were there before the step,
+// parents before their children; for a new one, ask Sees. The slice is reused.
+func (s *Sight) Update(changes *world.Changes) []Shift {
+	s.step++
+	s.shifts = s.shifts[:0]
+	for i := range changes.Log {
+		s.track(&changes.Log[i])
+	}
+	for _, v := range s.viewers {
+		v.eye, v.hasEye = s.eye(v.peer)
+	}
+	for i := range changes.Log {
+		s.react(&changes.Log[i])
+	}
+	period := max(s.room.Game.Rate/refreshesPerSecond, 1)
+	for i, v := range s.viewers {
+		if (s.step+i)%period == 0 || s.jumped(v) {
+			s.refresh(v)
+		}
+		v.fresh = false
+	}
+	return s.shifts
+}
+
+// Forget lets go of what the step removed. Call it once the step has been replicated.
+func (s *Sight) Forget() {
+	for _, it := range s.removed {
+		for _, v := range s.viewers {
+			v.set(it.entity.Slot, false)
+		}
+		if it.cell != nil {
+			s.grids[it.entity.Table.Index].remove(it)
+		}
+		s.items[it.entity.Slot], it.entity = nil, nil
+	}
+	clear(s.removed)
+	s.removed = s.removed[:0]
+}
+
+// track brings the lists of viewers and items up to date, before anything is decided from them.
+func (s *Sight) track(change *world.Change) {
+	switch e := change.Entity; change.Kind {
+	case world.Joined:
+		if change.Peer != world.Host {
+			v := &viewer{peer: change.Peer, fresh: true}
+			s.viewers, s.byPeer[v.peer] = append(s.viewers, v), v
+		}
+	case world.Left:
+		s.viewers = slices.DeleteFunc(s.viewers, func(v *viewer) bool { return v.peer == change.Peer })
+		delete(s.byPeer, change.Peer)
+	case world.Spawned:
+		for len(s.items) <= int(e.Slot) {
+			s.items = append(s.items, nil)
+		}
+		it := &item{entity: e, sight: &e.Table.Sight, bornIn: s.step}
+		s.items[e.Slot] = it
+		s.regroup(it)
+		if g := s.grids[e.Table.Index]; g != nil {
+			g.place(it)
+		}
+	case world.Removed:
+		s.removed = append(s.removed, s.items[e.Slot])
+	default:
+	}
+}
+
+// react decides again whatever a change may have altered.
+func (s *Sight) react(change *world.Change) {
+	switch e := change.Entity; change.Kind {
+	case world.Joined, world.Regrouped:
+		if v := s.byPeer[change.Peer]; v != nil {
+			s.survey(v, change.Kind == world.Joined)
+		}
+	case world.Spawned, world.Moved:
+		s.decideForAll(s.items[e.Slot])
+	case world.Edited:
+		sight := &e.Table.Sight
+		if change.Fields == 0 || sight.Radius == 0 && sight.Group == nil && sight.Rule == nil {
+			return
+		}
+		it, jumped := s.items[e.Slot], false
+		if g := s.grids[e.Table.Index]; g != nil && change.Fields&e.Table.Position.Bit() != 0 {
+			jumped = g.place(it)
+		}
+		if s.regroup(it) || jumped || sight.Rule != nil {
+			s.decideForAll(it)
+		}
+	default:
+	}
+}
+
+// regroup asks for an item's group, and reports whether that changed.
+func (s *Sight) regroup(it *item) bool {
+	if it.sight.Group == nil {
+		return false
+	}
+	group, mute := it.group, it.mute
+	it.mute = !s.room.Peek("SeenBy", func(*world.Tx) { it.group = it.sight.Group(it.entity.Row) })
+	return it.group != group || it.mute != mute
+}
+
+func (v *viewer) sees(slot uint32) bool {
+	return int(slot/64) < len(v.seen) && v.seen[slot/64]&(1<<(slot%64)) != 0
+}
+
+func (v *viewer) set(slot uint32, seen bool) {
+	for len(v.seen) <= int(slot/64) {
+		v.seen = append(v.seen, 0)
+	}
+	if seen {
+		v.seen[slot/64] |= 1 << (slot % 64)
+	} else {
+		v.seen[slot/64] &^= 1 << (slot % 64)
+	}
+}

@@ -1,0 +1,118 @@
+package deemster
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// List is a sequence that a row can hold. It is a value: a write makes a new copy of the items and leaves
+// every other List as it was, which is how a transaction undoes it. So a write takes time in proportion to
+// the length, and thousands of things belong in a table instead. The zero List is empty.
+type List[T any] struct{ items []T }
+
+// ListOf returns a list of the items.
+func ListOf[T any](items ...T) List[T] { return List[T]{slices.Clone(items)} }
+
+// Len is the number of items.
+func (l List[T]) Len() int { return len(l.items) }
+
+// At returns item i. Like the other methods that take an index, it panics if there is no such item.
+func (l List[T]) At(i int) T { return l.items[i] }
+
+// All yields the items with their indexes.
+func (l List[T]) All() iter.Seq2[int, T] { return slices.All(l.items) }
+
+// Index returns the index of the first item that matches, or -1.
+func (l List[T]) Index(match func(T) bool) int { return slices.IndexFunc(l.items, match) }
+
+// Append adds items at the end.
+func (l *List[T]) Append(items ...T) { l.Insert(len(l.items), items...) }
+
+// Insert adds items before item i.
+func (l *List[T]) Insert(i int, items ...T) { l.splice(i, i, items...) }
+
+// Set replaces item i.
+func (l *List[T]) Set(i int, item T) { l.splice(i, i+1, item) }
+
+// Delete removes item i.
+func (l *List[T]) Delete(i int) { l.splice(i, i+1) }
+
+func (l *List[T]) splice(from, to int, items ...T) {
+	l.items = slices.Concat(l.items[:from:len(l.items)], items, l.items[to:])
+}
+
+// String lists the items, as for a slice.
+func (l List[T]) String() string { return fmt.Sprint(l.items) }
+
+// MarshalJSON writes an array, so that a list reads well in a JSON log.
+func (l List[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, l.items...)) }
+
+func (l List[T]) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+	return reflect.TypeOf(l), schema.List, reflect.TypeFor[T]()
+}
+
+// Map is a small dictionary that a row can hold. It is a value like [List], and keeps its keys in the order
+// of adding, as Godot does. Finding a key takes time in proportion to the length. The zero Map is empty.
+type Map[K comparable, V any] struct{ pairs List[pair[K, V]] }
+
+type pair[K, V any] struct {
+	Key   K
+	Value V
+}
+
+// Len is the number of keys.
+func (m Map[K, V]) Len() int { return m.pairs.Len() }
+
+// Get returns the value of a key, and whether the key is there.
+func (m Map[K, V]) Get(key K) (value V, found bool) {
+	if i := m.index(key); i >= 0 {
+		return m.pairs.At(i).Value, true
+	}
+	return value, false
+}
+
+// All yields the keys and their values.
+func (m Map[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		for _, p := range m.pairs.items {
+			if !yield(p.Key, p.Value) {
+				return
+			}
+		}
+	}
+}
+
+// Set adds a key or replaces its value.
+func (m *Map[K, V]) Set(key K, value V) {
+	if i := m.index(key); i >= 0 {
+		m.pairs.Set(i, pair[K, V]{key, value})
+	} else {
+		m.pairs.Append(pair[K, V]{key, value})
+	}
+}
+
+// Delete removes a key, if it is there.
+func (m *Map[K, V]) Delete(key K) {
+	if i := m.index(key); i >= 0 {
+		m.pairs.Delete(i)
+	}
+}
+
+func (m Map[K, V]) index(key K) int {
+	return m.pairs.Index(func(p pair[K, V]) bool { return p.Key == key })
+}
+
+// String lists the keys and values.
+func (m Map[K, V]) String() string { return m.pairs.String() }
+
+// MarshalJSON writes an array of objects with a Key and a Value, since a key need not be text.
+func (m Map[K, V]) MarshalJSON() ([]byte, error) { return m.pairs.MarshalJSON() }
+
+func (m Map[K, V]) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+	return reflect.TypeOf(m), schema.Map, reflect.TypeFor[pair[K, V]]()
+}

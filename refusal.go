@@ -1,0 +1,90 @@
+package deemster
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Code says why something was refused, in a word that programs can match. A game makes up its own, and
+// package check has more. A Code is an error by itself, and errors.Is matches it against a [Refusal].
+type Code string
+
+// The codes of the refusals that the server makes by itself. They never change.
+const (
+	// CodeGone is for something that does not exist, or that the sender cannot see.
+	CodeGone Code = world.CodeGone
+	// CodeBounds is for a value outside its declared bounds, or a float that is not finite.
+	CodeBounds Code = world.CodeBounds
+	// CodeAuthority is for a write or a call that is not the sender's to make.
+	CodeAuthority Code = world.CodeAuthority
+	// CodeMalformed is for bytes that are no message, or values of the wrong type.
+	CodeMalformed Code = world.CodeMalformed
+	// CodeUnbound is for a call that the game has bound to no request.
+	CodeUnbound Code = world.CodeUnbound
+	// CodeRate is for messages that come too often.
+	CodeRate Code = world.CodeRate
+	// CodeError is for any error of the game's that is neither a [Refusal] nor a Code.
+	CodeError Code = world.CodeError
+	// CodePanic is for a panic in the game's code. The details hold its stack.
+	CodePanic Code = world.CodePanic
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Refusal is a handler's deliberate no.
+type Refusal struct {
+	Code Code
+	// Details holds what was measured. It goes to the audit log, and never to a client.
+	Details []slog.Attr
+}
+
+// Refuse returns a [*Refusal]. The details alternate between keys and values, as in slog:
+//
+//	return deemster.Refuse("sold_out", "item", ask.Item)
+func Refuse(code Code, details ...any) error {
+	return &Refusal{code, slog.Group("", details...).Value.Group()}
+}
+
+func (r *Refusal) Error() string { return world.Refuse(string(r.Code), r.Details...).Error() }
+
+// Unwrap returns the code.
+func (r *Refusal) Unwrap() error { return r.Code }
+
+func explain(err error) *world.Refusal {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return world.Refuse(string(refusal.Code), refusal.Details...)
+	}
+	if code, ok := errors.AsType[Code](err); ok {
+		return world.Refuse(string(code))
+	}
+	return nil
+}
+
+// AuditEntry is a line of the audit log: a refusal, or a change of a field that is tagged audit.
+type AuditEntry struct {
+	Tick uint64
+	// Peer is the player behind it, or zero for the room's own work.
+	Peer Peer
+	// Request names what was being judged: the Go type of a request or a timer, a table's name and "report"
+	// or "tick", a hook such as "join", or a message that reached no handler.
+	Request string
+
+	// Refusal is nil for the change of a field.
+	Refusal *Refusal
+
+	// Entity is the [Entity.ID] of the row that changed, and Field is a name such as "Wallet.Gold".
+	Entity uint64
+	Field  string
+	// Old and New have the field's type. Old is nil for a new row.
+	Old, New any
+}
+
+func auditEntry(e *world.Entry) AuditEntry {
+	entry := AuditEntry{Tick: e.Tick, Peer: Peer(e.Peer), Request: e.Name, Entity: e.Entity, Field: e.Field, Old: e.Old, New: e.New}
+	if e.Refusal != nil {
+		entry.Refusal = &Refusal{Code(e.Refusal.Code), e.Refusal.Details}
+	}
+	return entry
+}

@@ -1,0 +1,128 @@
+package deemster
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
+	"github.com/deemster/deemster/internal/schema"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Request is a kind of message that players may send. It should hold intent, never an outcome.
+type Request[T any] struct {
+	game *Game
+	core *world.Request
+}
+
+// Notice is the event that tells a player why its request was refused, for the requests that
+// [Request.TellRefusals] chose. Every game has it.
+type Notice struct {
+	// Request is the name of the request's Go type.
+	Request string
+	Code    Code
+}
+
+// Handle declares the struct T as a request, and sets its handler.
+//
+// The handler is reached only by requests whose floats are finite, whose fields are inside the bounds that
+// their tags give (min, max and maxlen, as in [Declare]), and whose every [Ref] and [Peer] is zero or names
+// something that the sender can see. Besides what a row holds, a request may hold slices and `any`.
+//
+// An error refuses the request: everything is undone, the audit log is told, and the sender is not.
+func Handle[T any](game *Game, handler func(tx *Tx, from Peer, ask T) error) *Request[T] {
+	return declareRequest[T](game, func(tx *world.Tx, from world.Peer, ask mem.Ptr) error {
+		return handler((*Tx)(tx), Peer(from), *mem.As[T](ask))
+	})
+}
+
+// HandleQuery is [Handle] for a request with an answer. It declares R as an event, which goes to the asker alone.
+func HandleQuery[T, R any](game *Game, handler func(tx *Tx, from Peer, ask T) (R, error)) *Request[T] {
+	answers := &Event[R]{game.core().Event(reflect.TypeFor[R]())}
+	if answers.core == nil {
+		answers = DeclareEvent[R](game)
+	}
+	return Handle(game, func(tx *Tx, from Peer, ask T) error {
+		answer, err := handler(tx, from, ask)
+		if err == nil {
+			answers.EmitTo(tx, from, answer)
+		}
+		return err
+	})
+}
+
+// HandleRelay is [Handle] for a call from one player to others, such as an emote. The filter runs once for
+// each call, however many recipients it has. If it accepts, the call goes on to them with the filter's
+// edits and under its true sender. A nil filter accepts every call that is inside its bounds.
+func HandleRelay[T any](game *Game, filter func(tx *Tx, from Peer, call *T) error) *Request[T] {
+	request := declareRequest[T](game, func(tx *world.Tx, from world.Peer, call mem.Ptr) error {
+		if filter == nil {
+			return nil
+		}
+		return filter((*Tx)(tx), Peer(from), mem.As[T](call))
+	})
+	request.core.Relay = game.core().AddEvent(request.core.Type)
+	return request
+}
+
+func declareRequest[T any](game *Game, handle func(*world.Tx, world.Peer, mem.Ptr) error) *Request[T] {
+	core := &world.Request{Type: describe[T](game, schema.Message), Handle: handle}
+	game.core().AddRequest(core)
+	return &Request[T]{game, core}
+}
+
+// Limit lets each player send count of these requests at once, and then count in every period. The rest
+// are refused with [CodeRate]. Unlike a [Cooldown] it counts refused requests too, and runs during a pause.
+func (r *Request[T]) Limit(count int, per time.Duration) *Request[T] {
+	if count < 1 || per <= 0 {
+		r.game.core().Fail(fmt.Errorf("%s: Limit(%d, %v) needs a count and a period above 0", r.core.Type.Name(), count, per))
+	}
+	r.core.Rate = rate.Rate{Count: count, Per: per}
+	return r
+}
+
+// TellRefusals sends the sender of a refused request a [Notice]. It holds the code, and no details.
+func (r *Request[T]) TellRefusals() *Request[T] {
+	r.core.Tell = func(tx *world.Tx, to world.Peer, code string) error {
+		notices := Event[Notice]{r.game.core().Notice}
+		notices.EmitTo((*Tx)(tx), Peer(to), Notice{r.core.Type.Name(), Code(code)})
+		return nil
+	}
+	return r
+}
+
+// Ask sends the request from Go, in the name of a player or of the [Host]. It is judged like any other, in
+// a transaction of its own, before the next tick. A relayed call by the Host goes to everyone.
+func (r *Request[T]) Ask(tx *Tx, from Peer, ask T) {
+	tx.core().Ask(r.core, world.Peer(from), mem.Of(&ask))
+}
+
+// OnReport sets the rule that judges what owners report for one write=owner field, which the function
+// field picks out of a row. Without a rule, a report that is finite and inside the field's bounds is stored.
+//
+// The rule gets only such reports. It sees the row as it was, and may edit it. What it returns is stored in
+// the field; an error refuses the report and leaves the field as it was.
+func OnReport[T, V any](table *Table[T], field func(row *T) *V, rule func(tx *Tx, from Peer, row *T, reported V) (V, error)) {
+	var row T
+	offset := mem.Of(field(&row)).Since(mem.Of(&row))
+	for _, f := range table.core.Row.Fields {
+		if f.Offset != offset || f.Type.Go != reflect.TypeFor[V]() {
+			continue
+		}
+		if f.Write != schema.OwnerWrites {
+			table.Fail(fmt.Errorf("%s has a rule for reports, but only the server writes it: tag it `deemster:\"write=owner\"`", f.Name))
+		}
+		if table.core.Rules[f.Index] != nil {
+			table.Fail(fmt.Errorf("%s has two rules for reports: merge them", f.Name))
+		}
+		table.core.Rules[f.Index] = func(tx *world.Tx, from world.Peer, row, reported mem.Ptr) (err error) {
+			*mem.As[V](row.Add(offset)), err = rule((*Tx)(tx), Peer(from), mem.As[T](row), *mem.As[V](reported))
+			return err
+		}
+		return
+	}
+	table.Fail(errors.New("a rule for reports picks something that is no exported field of the row: return the address of one, such as &row.Position"))
+}

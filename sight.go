@@ -1,0 +1,39 @@
+package deemster
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// SeenWithin shows a row only to players whose eye is within radius of the row's position field. A player
+// who sees it goes on seeing it up to radius + margin, so that nothing flickers at the edge.
+//
+// A player's eye is the position of its first avatar that has one, in the order of declaring tables. A
+// player with no eye sees no such rows. Distances are measured five times a second, and at once after a jump.
+//
+// SeenWithin, [Table.SeenBy] and [Table.SeenIf] combine: all that are set must hold. None hides a row from
+// its owner.
+func (t *Table[T]) SeenWithin(radius, margin float64) {
+	if !(radius > 0 && margin >= 0) || math.IsInf(radius+margin, 0) {
+		t.Fail(fmt.Errorf("SeenWithin(%v, %v) needs a radius above 0 and a margin of 0 or more", radius, margin))
+	}
+	t.core.Sight.Radius, t.core.Sight.Margin = radius, margin
+}
+
+// SeenBy shows a row only to the members of the group that it names, or to everyone if it names "".
+// A change of the row or of the group's members takes effect in the same tick.
+func (t *Table[T]) SeenBy(group func(row T) Group) {
+	t.core.Sight.Group = func(row mem.Ptr) string { return string(group(*mem.As[T](row))) }
+}
+
+// SeenIf shows a row only to the players for whom rule holds. The rule is asked when the row changes, and
+// five times a second besides, for every player who passes the table's other conditions. Whatever it
+// writes is undone.
+func (t *Table[T]) SeenIf(rule func(tx *Tx, viewer Peer, ref Ref[T], row T) bool) {
+	t.core.Sight.Rule = func(tx *world.Tx, viewer world.Peer, e *world.Entity) bool {
+		return rule((*Tx)(tx), Peer(viewer), refTo[T](e), *mem.As[T](e.Row))
+	}
+}

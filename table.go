@@ -1,0 +1,139 @@
+package deemster
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Table reaches the rows of type T in whichever room a transaction runs in.
+type Table[T any] struct {
+	game *Game
+	core *world.Table
+}
+
+// Declare adds a table whose rows are the struct T.
+//
+// Exported fields replicate, and unexported ones never leave the server. A field holds a bool, a number,
+// a string, a time.Duration, a [Peer], an [Entity], a [Ref], a [Cooldown], a [List], a [Map], a
+// godot.Variant, or an array or struct of those. Plain slices, maps and pointers are refused, since a write
+// through one could not be undone.
+//
+// By default the server writes a field and everyone sees it. A `deemster` tag says otherwise:
+//
+//	write=owner   the entity's owner reports the value; see [OnReport]
+//	see=owner     only the owner gets it
+//	see=nobody    no client gets it
+//	min=N, max=N  bounds on every number in it (seconds, for a Duration)
+//	maxlen=N      the most characters or items
+//	position      the entity's place in the world, for [Table.SeenWithin]
+//	audit         every change goes to the audit log
+//
+// Bounds are checked when a transaction commits. An exported float must always be finite.
+func Declare[T any](game *Game) *Table[T] {
+	return &Table[T]{game, game.core().AddTable(describe[T](game, schema.Row))}
+}
+
+// Spawn adds a row that nobody owns.
+func (t *Table[T]) Spawn(tx *Tx, row T) Ref[T] {
+	return refTo[T](tx.core().Spawn(t.core, mem.Of(&row)))
+}
+
+// SpawnAvatar adds the row that stands for a player in this table, and that the player owns. A player has
+// at most one avatar in each table: a second one fails the transaction.
+func (t *Table[T]) SpawnAvatar(tx *Tx, owner Peer, row T) Ref[T] {
+	return refTo[T](tx.core().SpawnAvatar(world.Peer(owner), t.core, mem.Of(&row)))
+}
+
+// Get returns a copy of a row, or a refusal with [CodeGone].
+func (t *Table[T]) Get(tx *Tx, ref Ref[T]) (T, error) {
+	e, err := t.find(tx, ref)
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return *mem.As[T](e.Row), nil
+}
+
+// Edit returns a row to write to, or a refusal with [CodeGone]. The pointer is good until the handler
+// returns, whatever else it spawns or edits.
+func (t *Table[T]) Edit(tx *Tx, ref Ref[T]) (*T, error) {
+	e, err := t.find(tx, ref)
+	if err != nil {
+		return nil, err
+	}
+	tx.core().Edit(e)
+	return mem.As[T](e.Row), nil
+}
+
+// Avatar is [Table.Edit] of a player's avatar.
+func (t *Table[T]) Avatar(tx *Tx, peer Peer) (*T, error) { return t.Edit(tx, t.AvatarRef(tx, peer)) }
+
+// AvatarRef names a player's avatar. It is the zero Ref if the player has none in this table.
+func (t *Table[T]) AvatarRef(tx *Tx, peer Peer) Ref[T] {
+	return refTo[T](tx.room().Avatar(world.Peer(peer), t.core))
+}
+
+// Only is [Table.Edit] for a table of one row, such as the state of the match.
+func (t *Table[T]) Only(tx *Tx) (*T, error) {
+	if n := t.Count(tx); n > 1 {
+		return nil, fmt.Errorf("the table of %s has %d rows, so there is no only one", t.core.Row.Name(), n)
+	}
+	for ref := range t.All(tx) {
+		return t.Edit(tx, ref)
+	}
+	return nil, gone(t.core.Row.Name())
+}
+
+// All yields a copy of each row, in an order that is the same on every run. The loop may spawn, edit and
+// remove rows; it does not visit those that it spawns.
+func (t *Table[T]) All(tx *Tx) iter.Seq2[Ref[T], T] {
+	return func(yield func(Ref[T], T) bool) {
+		for e := range tx.room().All(t.core) {
+			if !yield(refTo[T](e), *mem.As[T](e.Row)) {
+				return
+			}
+		}
+	}
+}
+
+// Count is the number of rows.
+func (t *Table[T]) Count(tx *Tx) int { return tx.room().Count(t.core) }
+
+// Ref names an entity as a row of this table, or returns the zero Ref if it is none.
+func (t *Table[T]) Ref(tx *Tx, entity Entity) Ref[T] {
+	if e := tx.room().Find(entity.handle); e != nil && e.Table == t.core {
+		return Ref[T]{entity}
+	}
+	return Ref[T]{}
+}
+
+// OnTick adds work that runs for each row in every tick. Each row has a transaction of its own, so one
+// that fails holds up no other.
+func (t *Table[T]) OnTick(work func(tx *Tx, ref Ref[T], row *T) error) {
+	t.game.core().Systems = append(t.game.core().Systems, world.System{
+		Name: t.core.Row.Name() + " tick", Table: t.core,
+		Run: func(tx *world.Tx, e *world.Entity) error { return work((*Tx)(tx), refTo[T](e), mem.As[T](e.Row)) },
+	})
+}
+
+// Fail records that a rule was declared wrongly on this table, for [Game.Check] to report. It is for
+// packages that build rules on this API.
+func (t *Table[T]) Fail(err error) { t.game.core().Fail(fmt.Errorf("%s: %w", t.core.Row.Name(), err)) }
+
+func (t *Table[T]) find(tx *Tx, ref Ref[T]) (*world.Entity, error) {
+	if e := tx.room().Find(ref.handle); e != nil && e.Table == t.core {
+		return e, nil
+	}
+	return nil, gone(t.core.Row.Name())
+}
+
+func refTo[T any](e *world.Entity) Ref[T] {
+	if e == nil {
+		return Ref[T]{}
+	}
+	return Ref[T]{Entity{e.Handle}}
+}

@@ -1,0 +1,61 @@
+package deemster
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Timer is a kind of work for later. What waits is a value of T rather than a closure, so that a
+// transaction can undo it.
+type Timer[T any] struct {
+	game *Game
+	core *world.Timer
+}
+
+// TimerID names one waiting timer. Rows can hold it. The zero TimerID names none.
+type TimerID uint64
+
+// DeclareTimer declares the struct T, which may hold what a row may, as a timer. Set its handler with
+// [Timer.OnFire].
+func DeclareTimer[T any](game *Game) *Timer[T] {
+	core := &world.Timer{Type: describe[T](game, schema.Stored)}
+	game.core().AddTimer(core)
+	return &Timer[T]{game, core}
+}
+
+// OnFire sets the handler. If it fails, the timer is not tried again.
+func (t *Timer[T]) OnFire(handler func(tx *Tx, due T) error) {
+	if t.core.Fire != nil {
+		t.game.core().Fail(fmt.Errorf("the timer %s has two handlers: merge them", t.core.Type.Name()))
+	}
+	t.core.Fire = func(tx *world.Tx, due mem.Ptr) error { return handler((*Tx)(tx), *mem.As[T](due)) }
+}
+
+// After has the handler run with due in the first later tick in which the delay has passed on the room's clock.
+func (t *Timer[T]) After(tx *Tx, delay time.Duration, due T) TimerID {
+	return TimerID(tx.core().After(t.core, delay, mem.Of(&due)))
+}
+
+// Cancel stops the timer, and reports whether it was still waiting.
+func (id TimerID) Cancel(tx *Tx) bool { return tx.core().Cancel(uint64(id)) }
+
+// Cooldown is a field that counts down on the room's clock without changing, so it costs nothing while it
+// runs. A client gets the seconds that are left at the moment of sending. The zero Cooldown has ended.
+//
+// check.Cooldown tests and restarts one in a line.
+type Cooldown struct{ ends time.Duration }
+
+// Start has the cooldown end after d.
+func (c *Cooldown) Start(tx *Tx, d time.Duration) { c.ends = tx.Now() + d }
+
+// Left is the time until the cooldown ends, or zero once it has.
+func (c Cooldown) Left(tx *Tx) time.Duration { return max(c.ends-tx.Now(), 0) }
+
+func (c Cooldown) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+	return reflect.TypeOf(c), schema.Cooldown, nil
+}
