@@ -70,10 +70,15 @@ func separation(a, b *convex, tol float64) (float64, Vec3) {
 			return 0, Vec3{}
 		}
 		w := a.support(v.Scale(-1)).Sub(b.support(v))
-		if v.Dot(v.Sub(w)) <= dist*tol/16 || s.has(w) || step == maxSteps {
-			return dist, Vec3{v.X / dist, v.Y / dist, v.Z / dist}
+		if v.Dot(v.Sub(w)) > dist*tol/16 && !s.has(w) && step < maxSteps {
+			// Over the diagonal of a large face, rounding can make a far corner look like progress.
+			// A step that leads away shows that v was already the nearest point.
+			if next := s.add(w); next.Len() <= dist+tol {
+				v = next
+				continue
+			}
 		}
-		v = s.add(w)
+		return dist, Vec3{v.X / dist, v.Y / dist, v.Z / dist}
 	}
 }
 
@@ -97,12 +102,11 @@ func impact(a convex, b *convex, dir Vec3, limit, tol float64) (dist float64, no
 			// What an earlier sweep left resting on b is free to leave it.
 			return dist, normal, step > 0 || closing > 0
 		}
-		if closing <= 0 {
+		// Comparing gaps, not distances, keeps rounding from deciding about a way that ends on the surface.
+		if gap-closing*(limit-dist) > tol {
 			return 0, Vec3{}, false
 		}
-		if dist += gap / closing; dist > limit {
-			return 0, Vec3{}, false
-		}
+		dist = min(dist+gap/closing, limit)
 		a.at = from.Add(dir.Scale(dist))
 	}
 	return dist, normal, true

@@ -131,7 +131,7 @@ func (m *mover[V]) shape(pos Vec3, radius float64) Shape[V] {
 func (m *mover[V]) slide(motion Vec3, out *Slide[V]) {
 	var store [maxLegs]plane
 	planes, rest := store[:0], motion
-	for leg := 1; leg <= maxLegs && rest != (Vec3{}); leg++ {
+	for leg := 1; leg <= maxLegs && rest.Len() > 0; leg++ { // a tiny motion has no length to divide by
 		p := newPath(rest)
 		length, shape := p.length, m.shape(m.pos, m.room*(1-skin*float64(leg)))
 		body, normal := m.space.cast(&shape, &p, m.filter)

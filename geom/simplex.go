@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// vanishing is the square of a length or an area that is far below any tolerance, and unsafe to divide by.
+const vanishing = 1e-200
+
 // simplex is the point, segment or triangle that holds the nearest point to the origin found so far.
 type simplex struct {
 	corners [3]Vec3
@@ -32,7 +35,7 @@ func (s *simplex) add(w Vec3) Vec3 {
 
 func (s *simplex) segment(w, a Vec3) Vec3 {
 	edge := a.Sub(w)
-	if w.Dot(edge) >= 0 {
+	if w.Dot(edge) >= 0 || edge.Dot(edge) < vanishing {
 		s.corners[0], s.n = w, 1
 		return w
 	}
@@ -49,14 +52,15 @@ func (s *simplex) triangle(w, a, b Vec3) Vec3 {
 	wa, ab, bw := a.Sub(w), b.Sub(a), w.Sub(b)
 	n := wa.Cross(ab)
 	if w.Cross(wa).Dot(n) > 0 && a.Cross(ab).Dot(n) >= 0 && b.Cross(bw).Dot(n) > 0 {
-		s.corners, s.n = [3]Vec3{w, a, b}, 3
 		// A sliver's cross product is inexact, and any tilt along its length would move its plane.
 		long := wa
 		if ab.Dot(ab) > wa.Dot(wa) {
 			long = ab
 		}
-		n = n.across(long)
-		return n.Scale(n.Dot(w) / n.Dot(n))
+		if n = n.across(long); n.Dot(n) > vanishing {
+			s.corners, s.n = [3]Vec3{w, a, b}, 3
+			return n.Scale(n.Dot(w) / n.Dot(n))
+		}
 	}
 	var other simplex
 	v, u := s.segment(w, a), other.segment(w, b)
