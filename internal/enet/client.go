@@ -29,6 +29,8 @@ type Client struct {
 	retryAt, giveUpAt   time.Duration
 	queued              []queued
 	backlog, unreliable int // bytes in queued
+	// failure is the best explanation so far for getting no usable answer.
+	failure string
 }
 
 // queued is a message that was sent before the handshake settled how to frame it.
@@ -42,7 +44,8 @@ type queued struct {
 // link.Hello.Data; a Godot server takes it for the peer id. If the server does not answer within
 // Limits.Timeout, the receiver hears Closed. The caller still owns the socket, and closes it.
 func Dial(socket link.Socket, server netip.AddrPort, data uint32, receiver link.Receiver, config Config) *Client {
-	c := &Client{endpoint: newEndpoint(socket, config, func(netip.AddrPort, string) {}), receiver: receiver, data: data}
+	c := &Client{receiver: receiver, data: data, failure: causeHandshake}
+	c.endpoint = newEndpoint(socket, config, func(_ netip.AddrPort, cause string) { c.failure = cause })
 	c.take = c.receive
 	c.route = route{remote: unmapped(server), out: noSlot, epoch: uint16(c.random.Uint32())}
 	const anySession = 0xff
@@ -166,7 +169,7 @@ func (c *Client) connect() {
 		c.receiver.Closed(causeBacklog)
 	case c.now >= c.giveUpAt:
 		c.Close("")
-		c.receiver.Closed(causeHandshake)
+		c.receiver.Closed(c.failure)
 	case c.now >= c.retryAt:
 		c.retryAt = c.now + connectInterval
 		datagram := appendOffer(c.route.begin(c.scratch[:], c.now), kindConnect, c.terms)

@@ -134,3 +134,64 @@ func TestEverySizeCrossesAPathThatDropsLargeDatagrams(t *testing.T) {
 		}
 	}
 }
+
+func TestOrderedMessagesWaitForTheReliableOneBeforeThem(t *testing.T) {
+	p := newPuppet(newRig(t, testConfig()), clientAddr)
+	s := p.join()
+	p.send(orderedOf(1, 2, "c"), orderedOf(2, 1, "e"), orderedOf(1, 1, "b"), orderedOf(1, 1, "b"), reliableOf(0, 2, "d"))
+	p.send(reliableOf(0, 1, "a"), orderedOf(1, 3, "late"))
+	if s.text() != "a b c d e" {
+		t.Errorf("got %q", s.text())
+	}
+}
+
+func TestOnlyWhatMayOvertakeAFullWindowDoes(t *testing.T) {
+	r := newRig(t, testConfig())
+	server, client := r.join(clientAddr)
+	server.Send(0, link.Reliable, make([]byte, 2*maxWindow))
+	server.Send(0, link.Ordered, []byte("behind"))
+	server.Send(1, link.Ordered, []byte("beside"))
+	server.Send(0, link.Unordered, []byte("free"))
+	r.until("the large message is acked", func() bool { return server.Backlog() == 0 })
+	if len(client.got) != 3 || string(client.got[0]) != "beside" || string(client.got[1]) != "free" {
+		t.Errorf("got %.10q", client.got)
+	}
+}
+
+func TestALateJoinFinishesPromptly(t *testing.T) {
+	for loss, limit := range map[float64]time.Duration{0: 1200 * time.Millisecond, 0.05: 3 * time.Second} {
+		r := newRig(t, testConfig())
+		r.tick = time.Second / 30
+		r.net.Set(netsim.Conditions{Delay: 50 * time.Millisecond, Loss: loss})
+		server, client := r.join(clientAddr)
+		for n := range 1 << 13 {
+			server.Send(0, link.Reliable, numbered(n, 128))
+		}
+		took := r.until("the megabyte arrives", func() bool { return len(client.got) == 1<<13 })
+		if t.Logf("loss %v: %v of simulated time", loss, took); took > limit {
+			t.Errorf("that is more than %v", limit)
+		}
+	}
+}
+
+func TestAnsweringOnceATickCausesNoResends(t *testing.T) {
+	r := newRig(t, testConfig())
+	r.tick = time.Second / 30
+	sent := 0
+	r.net.Set(netsim.Conditions{Delay: 30 * time.Millisecond, Jitter: 4 * time.Millisecond, Filter: watch(func(_ netsim.Datagram, commands []command) bool {
+		for _, cmd := range commands {
+			if cmd.kind() == kindReliable {
+				sent++
+			}
+		}
+		return true
+	})})
+	server, _ := r.join(clientAddr)
+	for n := range 1000 {
+		server.Send(0, link.Reliable, numbered(n, 50))
+		r.step()
+	}
+	if sent != 1000 {
+		t.Errorf("1000 messages were sent %d times", sent)
+	}
+}

@@ -209,28 +209,27 @@ func (c *conn) deliverWaiting(at position) {
 	}
 }
 
-// groupMemory is how many unsequenced messages may overtake one before it is taken for a duplicate.
-const groupMemory = 1024
+// groupWords sets how many unsequenced messages may overtake one before it is taken for a duplicate.
+const groupWords = 16
 
-// groups remembers which of the latest unsequenced messages have arrived.
+// groups remembers which of the latest unsequenced messages have arrived, in a ring of words of 64.
 type groups struct {
+	// latest is the first group of the newest word.
 	latest uint16
-	seen   [groupMemory / 64]uint64
+	seen   [groupWords]uint64
 }
 
 // add reports whether group is new.
 func (g *groups) add(group uint16) bool {
-	if ahead(group, g.latest) {
-		if group-g.latest >= groupMemory {
-			*g = groups{latest: group}
+	first := group &^ 63
+	if ahead(first, g.latest) {
+		for i := range min((first-g.latest)/64, groupWords) {
+			g.seen[(first/64-i)%groupWords] = 0
 		}
-		for g.latest != group {
-			g.latest++
-			g.seen[g.latest%groupMemory/64] &^= 1 << (g.latest % 64)
-		}
+		g.latest = first
 	}
-	word, bit := &g.seen[group%groupMemory/64], uint64(1)<<(group%64)
-	if g.latest-group >= groupMemory || *word&bit != 0 {
+	word, bit := &g.seen[first/64%groupWords], uint64(1)<<(group%64)
+	if (g.latest-first)/64 >= groupWords || *word&bit != 0 {
 		return false
 	}
 	*word |= bit
