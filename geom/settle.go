@@ -122,7 +122,8 @@ func (m *mover[V]) exit(dir Vec3, limit float64) (dist float64, ok bool) {
 		beyond := near.piece.bounds().Union(shape.bounds(0)).Size().Len() * 2
 		shape.whole.at = shape.whole.at.Add(dir.Scale(beyond))
 		back, _, hit := impact(shape.whole, &near.piece, dir.Scale(-1), beyond, shape.tolerance())
-		if dist += beyond - back; !hit || dist >= limit {
+		// Far from the origin a small mover's skin is lost in rounding, and it would try the same place again.
+		if dist += beyond - back; !hit || back >= beyond || dist >= limit {
 			break
 		}
 	}
