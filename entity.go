@@ -83,10 +83,10 @@ func (e Entity) String() string { return fmt.Sprintf("%d.%d", e.handle.Slot, e.h
 
 func gone(what string) error { return Refuse(CodeGone, "what", what) }
 
-func (e Entity) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (e Entity) describe() (reflect.Type, schema.Kind, reflect.Type) { //nolint:unparam // the value interface
 	return reflect.TypeOf(e), schema.Ref, nil
 }
 
-func (r Ref[T]) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (r Ref[T]) describe() (reflect.Type, schema.Kind, reflect.Type) {
 	return reflect.TypeOf(r), schema.Ref, reflect.TypeFor[T]()
 }

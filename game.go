@@ -98,7 +98,7 @@ func describe[T any](game *Game, use schema.Use) *schema.Type {
 	t, err := schema.Compile(reflect.TypeFor[T](), use, builtin)
 	if err != nil {
 		game.core().Fail(err)
-		t = &schema.Type{Kind: schema.Struct}
+		t = &schema.Type{Kind: schema.Struct, Invalid: true}
 		t.Go = reflect.TypeFor[T]()
 	}
 	return t

@@ -52,7 +52,7 @@ func (l List[T]) String() string { return fmt.Sprint(l.items) }
 // MarshalJSON writes an array, so that a list reads well in a JSON log.
 func (l List[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, l.items...)) }
 
-func (l List[T]) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (l List[T]) describe() (reflect.Type, schema.Kind, reflect.Type) {
 	return reflect.TypeOf(l), schema.List, reflect.TypeFor[T]()
 }
 
@@ -113,6 +113,6 @@ func (m Map[K, V]) String() string { return m.pairs.String() }
 // MarshalJSON writes an array of objects with a Key and a Value, since a key need not be text.
 func (m Map[K, V]) MarshalJSON() ([]byte, error) { return m.pairs.MarshalJSON() }
 
-func (m Map[K, V]) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (m Map[K, V]) describe() (reflect.Type, schema.Kind, reflect.Type) {
 	return reflect.TypeOf(m), schema.Map, reflect.TypeFor[pair[K, V]]()
 }

@@ -46,6 +46,6 @@ func (p Peer) In(tx *Tx, group Group) bool { return tx.room().InGroup(world.Peer
 // that it sends is judged, and it leaves in the next tick. The [Host] cannot be kicked.
 func (p Peer) Kick(tx *Tx, reason string) { tx.core().Kick(world.Peer(p), reason) }
 
-func (p Peer) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (p Peer) describe() (reflect.Type, schema.Kind, reflect.Type) { //nolint:unparam // the value interface
 	return reflect.TypeOf(p), schema.Peer, nil
 }

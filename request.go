@@ -31,6 +31,7 @@ type Notice struct {
 // The handler is reached only by requests whose floats are finite, whose fields are inside the bounds that
 // their tags give (min, max and maxlen, as in [Declare]), and whose every [Ref] and [Peer] is zero or names
 // something that the sender can see. Besides what a row holds, a request may hold slices and `any`.
+// Nothing looks inside an `any` or a godot.Variant, so those can bring a NaN.
 //
 // An error refuses the request: everything is undone, the audit log is told, and the sender is not.
 func Handle[T any](game *Game, handler func(tx *Tx, from Peer, ask T) error) *Request[T] {
@@ -106,6 +107,9 @@ func (r *Request[T]) Ask(tx *Tx, from Peer, ask T) {
 // The rule gets only such reports. It sees the row as it was, and may edit it. What it returns is stored in
 // the field; an error refuses the report and leaves the field as it was.
 func OnReport[T, V any](table *Table[T], field func(row *T) *V, rule func(tx *Tx, from Peer, row *T, reported V) (V, error)) {
+	if table.core.Row.Invalid {
+		return
+	}
 	var row T
 	offset := mem.Of(field(&row)).Since(mem.Of(&row))
 	for _, f := range table.core.Row.Fields {

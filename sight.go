@@ -29,9 +29,9 @@ func (t *Table[T]) SeenBy(group func(row T) Group) {
 	t.core.Sight.Group = func(row mem.Ptr) string { return string(group(*mem.As[T](row))) }
 }
 
-// SeenIf shows a row only to the players for whom rule holds. The rule is asked when the row changes, and
-// five times a second besides, for every player who passes the table's other conditions. Whatever it
-// writes is undone.
+// SeenIf shows a row only to the players for whom rule holds. The rule is asked when an exported field of the
+// row changes, and five times a second besides, for every player who passes the table's other conditions.
+// Whatever it writes is undone.
 func (t *Table[T]) SeenIf(rule func(tx *Tx, viewer Peer, ref Ref[T], row T) bool) {
 	t.core.Sight.Rule = func(tx *world.Tx, viewer world.Peer, e *world.Entity) bool {
 		return rule((*Tx)(tx), Peer(viewer), refTo[T](e), *mem.As[T](e.Row))

@@ -2,6 +2,7 @@ package deemster
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"time"
 
@@ -37,6 +38,7 @@ func (t *Timer[T]) OnFire(handler func(tx *Tx, due T) error) {
 }
 
 // After has the handler run with due in the first later tick in which the delay has passed on the room's clock.
+// A due that is outside its declared bounds fails the transaction.
 func (t *Timer[T]) After(tx *Tx, delay time.Duration, due T) TimerID {
 	return TimerID(tx.core().After(t.core, delay, mem.Of(&due)))
 }
@@ -51,11 +53,14 @@ func (id TimerID) Cancel(tx *Tx) bool { return tx.core().Cancel(uint64(id)) }
 type Cooldown struct{ ends time.Duration }
 
 // Start has the cooldown end after d.
-func (c *Cooldown) Start(tx *Tx, d time.Duration) { c.ends = tx.Now() + d }
+func (c *Cooldown) Start(tx *Tx, d time.Duration) {
+	now := tx.Now()
+	c.ends = now + min(max(d, 0), math.MaxInt64-now)
+}
 
 // Left is the time until the cooldown ends, or zero once it has.
 func (c Cooldown) Left(tx *Tx) time.Duration { return max(c.ends-tx.Now(), 0) }
 
-func (c Cooldown) describe() (self reflect.Type, kind schema.Kind, inner reflect.Type) {
+func (c Cooldown) describe() (reflect.Type, schema.Kind, reflect.Type) { //nolint:unparam // the value interface
 	return reflect.TypeOf(c), schema.Cooldown, nil
 }

@@ -117,6 +117,9 @@ func Sight[V geom.Vector[V]](walls *geom.Space[V], from, to V, ignore ...string)
 
 // SightWithFilter is [Sight] for the bodies that a filter chooses, such as those on one collision layer.
 func SightWithFilter[V geom.Vector[V]](walls *geom.Space[V], from, to V, filter geom.Filter) error {
+	if !from.Finite() || !to.Finite() {
+		return deemster.Refuse(CodeSight, "distance", measured(from.Dist(to)))
+	}
 	if hit, blocked := walls.Ray(from, to, filter); blocked {
 		return deemster.Refuse(CodeSight, "body", hit.Body.Name, "at", measured(hit.Dist), "distance", measured(from.Dist(to)))
 	}
@@ -135,7 +138,7 @@ func CooldownWithSlack(tx *deemster.Tx, cooldown *deemster.Cooldown, every, slac
 	if left > slack || every < 0 {
 		return deemster.Refuse(CodeCooldown, "left", left, "every", every)
 	}
-	cooldown.Start(tx, left+every)
+	cooldown.Start(tx, left+min(every, math.MaxInt64-left))
 	return nil
 }
 

@@ -47,6 +47,9 @@ type Leash[V geom.Vector[V]] struct {
 //
 // A report that is too far ahead goes to the audit log with [CodeSpeed], and the copy walks on towards it.
 // Game code may set the position at any time. For a jump that the owner makes too, call [Leash.Permit].
+//
+// The limit is on the length of the path, so a report that a newer one overtook costs a step back and a
+// step forward, unless the protocol drops it.
 func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, fields func(row *T) (*V, *Leash[V])) {
 	if speed.Saved == 0 {
 		speed.Saved = defaultSaved
@@ -63,9 +66,8 @@ func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, 
 		return leash.report(tx, speed, *at, reported), nil
 	})
 	table.OnTick(func(tx *deemster.Tx, _ deemster.Ref[T], row *T) error {
-		if at, leash := fields(row); leash.reported && *at == leash.left {
-			*at = leash.follow(tx, speed, *at)
-		}
+		at, leash := fields(row)
+		*at = leash.tick(tx, speed, *at)
 		return nil
 	})
 }
@@ -117,11 +119,24 @@ func (l *Leash[V]) report(tx *deemster.Tx, speed Speed, at, reported V) V {
 	return reached
 }
 
+// tick moves the position between reports.
+func (l *Leash[V]) tick(tx *deemster.Tx, speed Speed, at V) V {
+	switch {
+	case !l.reported:
+		return at
+	case l.waiting && tx.Now()-l.permitAt >= permitLasts: // silence must not keep an owner unplaced
+		at = l.permit.Clamp(at)
+		l.target, l.left, l.waiting = at, at, false
+		return at
+	case l.waiting || at != l.left:
+		return at
+	default:
+		return l.follow(tx, speed, at)
+	}
+}
+
 // follow moves from at towards the target as far as the allowance goes, and spends that much of it.
 func (l *Leash[V]) follow(tx *deemster.Tx, speed Speed, at V) V {
-	if l.waiting {
-		return at
-	}
 	now := tx.Now()
 	saved := max(speed.Saved, time.Duration(tx.Delta()*float64(time.Second)))
 	var allowance [limitCount]time.Duration

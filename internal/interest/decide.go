@@ -1,6 +1,10 @@
 package interest
 
-import "github.com/deemster/deemster/internal/world"
+import (
+	"slices"
+
+	"github.com/deemster/deemster/internal/world"
+)
 
 // visible is the whole rule. Everything else in the package only chooses when to ask it.
 func (s *Sight) visible(v *viewer, it *item) bool {
@@ -40,16 +44,39 @@ func (s *Sight) decide(v *viewer, it *item) {
 	if visible == v.sees(e.Slot) {
 		return
 	}
-	v.set(e.Slot, visible)
+	v.seen.set(e.Slot, visible)
 	if visible && it.cell != nil {
 		v.near = append(v.near, it)
 	}
 	if !v.fresh && it.bornIn != s.step {
+		v.shifted.set(e.Slot, !v.shifted.has(e.Slot))
 		s.shifts = append(s.shifts, Shift{v.peer, e, visible})
 	}
 	for child := range s.room.Children(e) {
 		s.decide(v, s.items[child.Slot])
 	}
+}
+
+// settle reduces the step's shifts to their net effect. A child can be decided before its parent is, and
+// then again; passing both answers on would show a client, for an instant, what it may not see.
+func (s *Sight) settle() {
+	net := s.shifts[:0]
+	for _, shift := range s.shifts {
+		if v, slot := s.byPeer[shift.Peer], shift.Entity.Slot; v.shifted.has(slot) {
+			v.shifted.set(slot, false)
+			net = append(net, Shift{shift.Peer, shift.Entity, v.sees(slot)})
+		}
+	}
+	slices.SortStableFunc(net, func(a, b Shift) int { return depth(a.Entity) - depth(b.Entity) })
+	s.shifts = net
+}
+
+func depth(e *world.Entity) int {
+	n := 0
+	for ; e.Parent != nil; e = e.Parent {
+		n++
+	}
+	return n
 }
 
 func (s *Sight) decideForAll(it *item) {
@@ -66,7 +93,7 @@ func (s *Sight) survey(v *viewer, everything bool) {
 		}
 	}
 	if everything {
-		v.measured = v.eye
+		v.measured, v.hadEye = v.eye, v.hasEye
 	}
 }
 
@@ -78,7 +105,7 @@ func (s *Sight) decideTable(v *viewer, table *world.Table) {
 
 // refresh decides again what may have changed with no sign in the log: distances, and the game's rules.
 func (s *Sight) refresh(v *viewer) {
-	v.measured = v.eye
+	v.measured, v.hadEye = v.eye, v.hasEye
 	// Deciding may append to near, so this cannot be a range loop.
 	kept := 0
 	for i := 0; i < len(v.near); i++ {
@@ -108,10 +135,10 @@ func (s *Sight) refresh(v *viewer) {
 	}
 }
 
-// jumped reports whether a viewer's eye has gone too far to wait for its turn.
+// jumped reports whether a viewer's eye has come, gone, or moved too far to wait for its turn.
 func (s *Sight) jumped(v *viewer) bool {
 	for _, g := range s.grids {
-		if g != nil && !v.eye.within(v.measured, g.jump) {
+		if g != nil && (v.hasEye != v.hadEye || !v.eye.within(v.measured, g.jump)) {
 			return true
 		}
 	}

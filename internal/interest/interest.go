@@ -5,6 +5,7 @@ package interest
 import (
 	"slices"
 
+	"github.com/deemster/deemster/internal/schema"
 	"github.com/deemster/deemster/internal/world"
 )
 
@@ -32,13 +33,16 @@ type Sight struct {
 
 type viewer struct {
 	peer world.Peer
-	seen []uint64 // a bit for each slot
+	seen slots
+	// shifted holds what the step has decided an odd number of times so far.
+	shifted slots
 	// near holds the seen items that have a radius, and perhaps some that it has lost or that are gone.
 	near   []*item
 	eye    point
 	hasEye bool
 	// measured is where the eye was at the last refresh.
 	measured point
+	hadEye   bool
 	fresh    bool // it joined in this step, so what it sees is no shift
 }
 
@@ -52,6 +56,7 @@ type item struct {
 	cell   *cell
 	index  int // in the cell
 	bornIn int
+	stale  bool // an edit in this step may have changed who sees it
 	// listedIn is the refresh that last kept it in a near list, which finds an entry that is there twice.
 	listedIn int
 }
@@ -74,7 +79,7 @@ func (s *Sight) Sees(peer world.Peer, e *world.Entity) bool {
 }
 
 // Update takes in a step. It returns the shifts for players and entities that were there before the step,
-// parents before their children; for a new one, ask Sees. The slice is reused.
+// at most one for each pair and parents before their children; for a new one, ask Sees. The slice is reused.
 func (s *Sight) Update(changes *world.Changes) []Shift {
 	s.step++
 	s.shifts = s.shifts[:0]
@@ -88,12 +93,13 @@ func (s *Sight) Update(changes *world.Changes) []Shift {
 		s.react(&changes.Log[i])
 	}
 	period := max(s.room.Game.Rate/refreshesPerSecond, 1)
-	for i, v := range s.viewers {
-		if (s.step+i)%period == 0 || s.jumped(v) {
+	for _, v := range s.viewers {
+		if (s.step+int(v.peer))%period == 0 || s.jumped(v) {
 			s.refresh(v)
 		}
 		v.fresh = false
 	}
+	s.settle()
 	return s.shifts
 }
 
@@ -101,7 +107,7 @@ func (s *Sight) Update(changes *world.Changes) []Shift {
 func (s *Sight) Forget() {
 	for _, it := range s.removed {
 		for _, v := range s.viewers {
-			v.set(it.entity.Slot, false)
+			v.seen.set(it.entity.Slot, false)
 		}
 		if it.cell != nil {
 			s.grids[it.entity.Table.Index].remove(it)
@@ -133,6 +139,10 @@ func (s *Sight) track(change *world.Change) {
 		if g := s.grids[e.Table.Index]; g != nil {
 			g.place(it)
 		}
+	case world.Edited:
+		if sight := &e.Table.Sight; e.Live() && (sight.Radius > 0 || sight.Group != nil || sight.Rule != nil) {
+			s.edited(s.items[e.Slot], change.Fields)
+		}
 	case world.Removed:
 		s.removed = append(s.removed, s.items[e.Slot])
 	default:
@@ -149,19 +159,21 @@ func (s *Sight) react(change *world.Change) {
 	case world.Spawned, world.Moved:
 		s.decideForAll(s.items[e.Slot])
 	case world.Edited:
-		sight := &e.Table.Sight
-		if change.Fields == 0 || sight.Radius == 0 && sight.Group == nil && sight.Rule == nil {
-			return
-		}
-		it, jumped := s.items[e.Slot], false
-		if g := s.grids[e.Table.Index]; g != nil && change.Fields&e.Table.Position.Bit() != 0 {
-			jumped = g.place(it)
-		}
-		if s.regroup(it) || jumped || sight.Rule != nil {
+		if it := s.items[e.Slot]; it.stale {
+			it.stale = false
 			s.decideForAll(it)
 		}
 	default:
 	}
+}
+
+// edited reads an item's place and group again. The group may hang on an unexported field, which is in no mask.
+func (s *Sight) edited(it *item, fields schema.Mask) {
+	table, jumped := it.entity.Table, false
+	if g := s.grids[table.Index]; g != nil && fields&table.Position.Bit() != 0 {
+		jumped = g.place(it)
+	}
+	it.stale = s.regroup(it) || jumped || it.sight.Rule != nil && fields != 0
 }
 
 // regroup asks for an item's group, and reports whether that changed.
@@ -174,17 +186,20 @@ func (s *Sight) regroup(it *item) bool {
 	return it.group != group || it.mute != mute
 }
 
-func (v *viewer) sees(slot uint32) bool {
-	return int(slot/64) < len(v.seen) && v.seen[slot/64]&(1<<(slot%64)) != 0
-}
+func (v *viewer) sees(slot uint32) bool { return v.seen.has(slot) }
 
-func (v *viewer) set(slot uint32, seen bool) {
-	for len(v.seen) <= int(slot/64) {
-		v.seen = append(v.seen, 0)
+// slots is a set with a bit for each slot.
+type slots []uint64
+
+func (s slots) has(slot uint32) bool { return int(slot/64) < len(s) && s[slot/64]&(1<<(slot%64)) != 0 }
+
+func (s *slots) set(slot uint32, member bool) {
+	for len(*s) <= int(slot/64) {
+		*s = append(*s, 0)
 	}
-	if seen {
-		v.seen[slot/64] |= 1 << (slot % 64)
+	if member {
+		(*s)[slot/64] |= 1 << (slot % 64)
 	} else {
-		v.seen[slot/64] &^= 1 << (slot % 64)
+		(*s)[slot/64] &^= 1 << (slot % 64)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/deemster/deemster/internal/mem"
 )
@@ -49,7 +50,7 @@ func Compile(t reflect.Type, use Use, builtin Builtin) (*Type, error) {
 type compiler struct {
 	use      Use
 	builtin  Builtin
-	open     []reflect.Type // the structs being compiled, outermost first
+	open     []reflect.Type // the types being compiled, outermost first
 	problems []error
 }
 
@@ -59,6 +60,13 @@ func (c *compiler) fail(path, format string, args ...any) {
 
 func (c *compiler) compile(t reflect.Type, path string) *Type {
 	out := &Type{Layout: mem.LayoutOf(t)}
+	if slices.Contains(c.open, t) {
+		c.fail(path, "%s holds itself: declare it as a table, and hold a deemster.Ref[%[1]s]", t.Name())
+		return out
+	}
+	c.open = append(c.open, t)
+	defer func() { c.open = c.open[:len(c.open)-1] }()
+
 	kind, inner := c.builtin(t)
 	switch goKind := t.Kind(); {
 	case kind == List || kind == Map:
@@ -67,6 +75,8 @@ func (c *compiler) compile(t reflect.Type, path string) *Type {
 		out.Kind, out.Target = kind, inner
 	case t == durationType:
 		out.Kind = Duration
+	case t == reflect.TypeFor[time.Time]():
+		c.fail(path, "a time.Time is not on the room's clock: use a time.Duration from Tx.Now, or an int64 of Unix seconds")
 	case goKind == reflect.Bool:
 		out.Kind = Bool
 	case goKind >= reflect.Int && goKind <= reflect.Int64:
@@ -92,13 +102,6 @@ func (c *compiler) compile(t reflect.Type, path string) *Type {
 }
 
 func (c *compiler) fields(t reflect.Type, path string) []Field {
-	if slices.Contains(c.open, t) {
-		c.fail(path, "%s holds itself: declare it as a table, and hold a deemster.Ref[%[1]s]", t.Name())
-		return nil
-	}
-	c.open = append(c.open, t)
-	defer func() { c.open = c.open[:len(c.open)-1] }()
-
 	var fields []Field
 	for declared := range t.Fields() {
 		at := path + "." + declared.Name
@@ -110,6 +113,10 @@ func (c *compiler) fields(t reflect.Type, path string) []Field {
 		if !declared.IsExported() {
 			if declared.Tag != "" {
 				c.fail(at, "is unexported, so it never leaves the server and its tag does nothing: capitalise the name or drop the tag")
+			}
+			if declared.Anonymous && len(field.Type.Fields) > 0 {
+				c.fail(at, "embeds an unexported type, so %s looks exported but would never leave the server: capitalise the type or name the field",
+					field.Type.Fields[0].Name)
 			}
 			continue
 		}

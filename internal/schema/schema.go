@@ -51,6 +51,8 @@ type Type struct {
 	Elem   *Type        // of an Array, List or Map
 	Len    int          // of an Array
 	Target reflect.Type // of a Ref; nil if it may name a row of any table
+	// Invalid marks the stand-in for a struct that did not compile, about which nothing more need be reported.
+	Invalid bool
 
 	leaves []leaf
 }
@@ -108,7 +110,10 @@ func (f *Field) Bit() Mask { return 1 << f.Index }
 // All yields the indexes in m, lowest first.
 func (m Mask) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := uint64(m); rest != 0 && yield(bits.TrailingZeros64(rest)); rest &= rest - 1 {
+		for rest := uint64(m); rest != 0; rest &= rest - 1 {
+			if !yield(bits.TrailingZeros64(rest)) {
+				return
+			}
 		}
 	}
 }

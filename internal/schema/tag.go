@@ -17,7 +17,7 @@ const tagWords = "write=owner, see=owner, see=nobody, min=N, max=N, maxlen=N, po
 func (f *Field) readTag(topOfRow bool) error {
 	f.Bounds = unbounded
 	tag, found := f.Tag.Lookup("deemster")
-	if !found && strings.Contains(string(f.Tag), "deemster") {
+	if !found && strings.Contains(strings.ToLower(string(f.Tag)), "deemster") {
 		// Go ignores a malformed tag, which here would publish a field that was meant to be hidden.
 		return fmt.Errorf("the tag `%s` is malformed: write it as `deemster:\"see=owner,min=0\"`", f.Tag)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/deemster/deemster/internal/mem"
@@ -169,11 +170,8 @@ func find[T any](all []*T, match func(*T) bool) *T {
 
 // Check reports every bad declaration. A game that fails it must not be run.
 func (g *Game) Check() error {
-	if len(g.problems) > 0 {
-		return errors.Join(g.problems...)
-	}
 	var declared []*schema.Type
-	var problems []error
+	problems := slices.Clone(g.problems)
 	for _, timer := range g.timers {
 		declared = append(declared, timer.Type)
 		if timer.Fire == nil {
@@ -182,7 +180,7 @@ func (g *Game) Check() error {
 	}
 	for _, table := range g.Tables {
 		declared = append(declared, table.Row)
-		if table.Sight.Radius > 0 && table.Position == nil {
+		if table.Sight.Radius > 0 && table.Position == nil && !table.Row.Invalid {
 			problems = append(problems, fmt.Errorf("%s is seen by distance but has no place: tag a field `deemster:\"position\"`", table.Row.Name()))
 		}
 	}

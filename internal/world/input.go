@@ -87,7 +87,7 @@ func (r *Room) ask(from Peer, request *Request, payload mem.Ptr) *Refusal {
 		return nil
 	})
 	if refusal != nil && request.Tell != nil {
-		r.judge(cause, func(tx *Tx) error { return request.Tell(tx, from, refusal.Code) })
+		_ = r.judge(cause, func(tx *Tx) error { return request.Tell(tx, from, refusal.Code) })
 	}
 	return refusal
 }

@@ -124,9 +124,12 @@ func (r *Room) leave(peer Peer, p *player) {
 	p.kicked = true
 	r.unlist(peer)
 	for _, hook := range r.Game.OnLeave {
-		r.judge(cause, func(tx *Tx) error { return hook(tx, peer) })
+		// The player sent nothing here, so a failure is not for the refusal hooks.
+		if failed := r.run(cause, func(tx *Tx) error { return hook(tx, peer) }); failed != nil {
+			r.audit(cause, failed)
+		}
 	}
-	r.judge(cause, func(tx *Tx) error {
+	_ = r.judge(cause, func(tx *Tx) error {
 		r.record(Change{Kind: Left, Peer: peer})
 		for _, h := range p.owned.handles {
 			if e := r.Find(h); e != nil && e.Owner == peer && !e.kept {

@@ -86,7 +86,7 @@ func (r *Room) Step(publish func(*Changes)) {
 	asks := r.asks
 	r.asks = nil
 	for _, ask := range asks {
-		r.Apply(ask)
+		_ = r.Apply(ask)
 	}
 	if !r.paused {
 		r.tick++
@@ -103,11 +103,11 @@ func (r *Room) Step(publish func(*Changes)) {
 func (r *Room) runSystem(system *System) {
 	cause := Cause{Name: system.Name}
 	if system.Table == nil {
-		r.judge(cause, func(tx *Tx) error { return system.Run(tx, nil) })
+		_ = r.judge(cause, func(tx *Tx) error { return system.Run(tx, nil) })
 		return
 	}
 	for e := range r.All(system.Table) {
-		r.judge(cause, func(tx *Tx) error {
+		_ = r.judge(cause, func(tx *Tx) error {
 			tx.Edit(e)
 			return system.Run(tx, e)
 		})

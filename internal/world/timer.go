@@ -6,12 +6,17 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
 )
 
 // After has a timer fire with payload, which it keeps, in the first later tick at or past the delay. It
 // returns an id for Cancel.
 func (tx *Tx) After(timer *Timer, delay time.Duration, payload mem.Ptr) uint64 {
 	r := tx.writing()
+	if bad := timer.Type.Check(payload, mem.Ptr{}, schema.AllFields); bad != nil {
+		tx.fail(outOfBounds(bad))
+		return 0
+	}
 	s, now := &r.timers, r.Now()
 	assign(tx, &s.lastID, s.lastID+1)
 	set := &alarm{id: s.lastID, at: now + min(max(delay, 1), math.MaxInt64-now), timer: timer, payload: payload}
@@ -36,7 +41,7 @@ func (r *Room) fireTimers() {
 	for s := &r.timers; len(s.alarms) > 0 && s.alarms[0].at <= r.Now(); {
 		due := s.alarms[0]
 		heap.Pop(s)
-		r.judge(Cause{Name: due.timer.Type.Name()}, func(tx *Tx) error { return due.timer.Fire(tx, due.payload) })
+		_ = r.judge(Cause{Name: due.timer.Type.Name()}, func(tx *Tx) error { return due.timer.Fire(tx, due.payload) })
 	}
 }
 

@@ -147,10 +147,17 @@ func (r *Room) explain(err error) *Refusal {
 // verify holds every row that was written to its declared bounds.
 func (tx *Tx) verify() *Refusal {
 	for i := range tx.undo {
-		if u := &tx.undo[i]; u.kind <= undoSpawn && u.entity.live {
-			if bad := u.entity.Table.Row.Check(u.entity.Row, u.saved, schema.AllFields); bad != nil {
+		u := &tx.undo[i]
+		if u.kind > undoSpawn {
+			continue
+		}
+		e := u.entity
+		if bad := e.Table.Row.Check(e.Row, u.saved, schema.AllFields); bad != nil {
+			if e.live || u.kind == undoSpawn {
 				return outOfBounds(bad)
 			}
+			// A last blow may take a row past its bounds as it goes, but the step can still publish that row.
+			e.Table.Row.Copy(e.Row, u.saved)
 		}
 	}
 	return nil
