@@ -1,6 +1,7 @@
 package deemster
 
 import (
+	"iter"
 	"reflect"
 
 	"github.com/deemster/deemster/internal/schema"
@@ -30,6 +31,16 @@ func (p Peer) Present(tx *Tx) bool { return tx.room().Present(world.Peer(p)) }
 
 // Identity is the name under which the server's authentication admitted the player, or "" if there is none.
 func (p Peer) Identity(tx *Tx) string { return tx.room().Identity(world.Peer(p)) }
+
+// Seen yields the entities that the player saw at the end of the last tick, and that are still there. For a
+// player who has just joined, and for the [Host], it yields none.
+func (p Peer) Seen(tx *Tx) iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
+		if eyes := tx.room().Eyes; eyes != nil {
+			eyes.Seen(world.Peer(p))(func(e *world.Entity) bool { return yield(Entity{e.Handle}) })
+		}
+	}
+}
 
 // AddTo puts the player into a group.
 func (p Peer) AddTo(tx *Tx, group Group) { tx.core().SetGroup(world.Peer(p), string(group), true) }

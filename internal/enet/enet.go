@@ -34,7 +34,7 @@ type Config struct {
 // Causes for Acceptor.Dropped and reasons for Receiver.Closed.
 const (
 	causeMalformed  = "malformed datagram"
-	causeStray      = "datagram for no connection"
+	causeStray      = link.Stray
 	causeCompressed = "compressed datagram, but no decompression is configured"
 	causeCorrupt    = "datagram does not decompress"
 	causeHalfOpen   = "too many unfinished handshakes"

@@ -3,6 +3,8 @@
 package interest
 
 import (
+	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/deemster/deemster/internal/schema"
@@ -61,7 +63,7 @@ type item struct {
 	listedIn int
 }
 
-// New starts following a room, before its first step.
+// New becomes a room's eyes, before its first step.
 func New(room *world.Room) *Sight {
 	s := &Sight{room: room, byPeer: map[world.Peer]*viewer{}, grids: make([]*grid, len(room.Game.Tables))}
 	for i, table := range room.Game.Tables {
@@ -69,7 +71,22 @@ func New(room *world.Room) *Sight {
 			s.grids[i] = newGrid(table)
 		}
 	}
+	room.Eyes = s
 	return s
+}
+
+// Seen yields the live entities for which Sees holds, by slot.
+func (s *Sight) Seen(peer world.Peer) iter.Seq[*world.Entity] {
+	return func(yield func(*world.Entity) bool) {
+		v := s.byPeer[peer]
+		for i := 0; v != nil && i < len(v.seen); i++ {
+			for word := v.seen[i]; word != 0; word &= word - 1 {
+				if e := s.items[64*i+bits.TrailingZeros64(word)].entity; e.Live() && !yield(e) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Sees reports whether a player saw an entity at the end of the last step that Update was given.

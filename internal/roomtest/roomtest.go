@@ -50,7 +50,6 @@ func OpenSeeded(t TB, game *deemster.Game, seed uint64) *Room {
 		t.Fatalf("the room did not open: %v", err)
 	}
 	r := &Room{Core: core, Sight: interest.New(core), t: t, events: map[deemster.Peer][]any{}}
-	core.Sees = r.Sight.Sees
 	return r
 }
 

@@ -48,14 +48,14 @@ type cell struct {
 
 // Find returns the live entity that h names, or nil.
 func (r *Room) Find(h Handle) *Entity {
-	if e := r.occupant(h); e != nil && e.live {
+	if e := r.Occupant(h); e != nil && e.live {
 		return e
 	}
 	return nil
 }
 
-// occupant is like Find, but also returns an entity that was removed in this step.
-func (r *Room) occupant(h Handle) *Entity {
+// Occupant is like Find, but also returns an entity that was removed in this step.
+func (r *Room) Occupant(h Handle) *Entity {
 	if uint64(h.Slot) < uint64(len(r.entities)) {
 		if e := r.entities[h.Slot]; e.Generation == h.Generation && e.Table != nil {
 			return e

@@ -146,7 +146,7 @@ func (s *screening) Ref(field string, t *schema.Type, h Handle) {
 	}
 	e := s.room.Find(h)
 	if e == nil || t.Target != nil && t.Target != e.Table.Row.Go ||
-		s.from != Host && e.Owner != s.from && s.room.Sees != nil && !s.room.Sees(s.from, e) {
+		s.from != Host && e.Owner != s.from && !s.room.Eyes.Sees(s.from, e) {
 		s.refusal = gone(field)
 	}
 }

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"iter"
 	"math/rand/v2"
 	"time"
 
@@ -11,8 +12,8 @@ import (
 // Room is one running world. One goroutine owns it.
 type Room struct {
 	Game *Game
-	// Sees says whether a player can see an entity. If it is nil, everyone sees everything.
-	Sees func(Peer, *Entity) bool
+	// Eyes is set by whatever decides who sees what, before the first input.
+	Eyes Eyes
 
 	tx     Tx
 	tick   uint64
@@ -37,6 +38,12 @@ type Room struct {
 	changes Changes
 
 	screening screening // kept here so that a request allocates nothing
+}
+
+// Eyes knows what each player but the Host saw at the end of the last step.
+type Eyes interface {
+	Sees(Peer, *Entity) bool
+	Seen(Peer) iter.Seq[*Entity]
 }
 
 // NewRoom opens a room of a game that has passed Check, and runs its start hooks. The same seed and

@@ -113,7 +113,7 @@ func TestNoForgedHandleNamesAFreeSlot(t *testing.T) {
 	commit(t, room, func(tx *Tx) { tx.Remove(tx.Spawn(table, table.Row.New())) })
 	room.Step(func(*Changes) {})
 	for _, h := range []Handle{{}, {Generation: 1}, {Generation: 2}, {Slot: 1, Generation: 1}, {Slot: 1<<32 - 1, Generation: 1}} {
-		if room.Find(h) != nil || room.occupant(h) != nil {
+		if room.Find(h) != nil || room.Occupant(h) != nil {
 			t.Errorf("%v names an entity", h)
 		}
 	}

@@ -109,7 +109,7 @@ func (tx *Tx) Emit(event *Event, payload mem.Ptr, to Recipients, from Peer) {
 	message := Message{Event: event, To: to, From: from}
 	if event.Subject != nil {
 		if h := *mem.As[Handle](event.Subject.In(payload)); h != (Handle{}) {
-			if message.About = r.occupant(h); message.About == nil {
+			if message.About = r.Occupant(h); message.About == nil {
 				return
 			}
 		}

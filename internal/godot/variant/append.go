@@ -5,14 +5,14 @@ import (
 	"reflect"
 )
 
-// engineDepth is the deepest nesting that Godot reads. It also ends the walk of an Array that holds itself.
-const engineDepth = 1024
+// EngineDepth is the deepest nesting that Godot reads. It also ends the walk of an Array that holds itself.
+const EngineDepth = 1024
 
 // Append appends the full form of v, which is a dynamic value or, for the sake of literals, an int.
 // Math types are written in single precision, which every build of Godot reads.
 // After an error it returns buf as it was.
 func Append(buf []byte, v any) ([]byte, error) {
-	out, err := appendFull(buf, v, engineDepth)
+	out, err := appendFull(buf, v, EngineDepth)
 	if err != nil {
 		return buf, err
 	}

@@ -61,7 +61,7 @@ func TestNestingLimit(t *testing.T) {
 		"values": {"1b000000 01000000 00000000"},
 		"keys":   {"1b000000 01000000", "00000000"},
 	} {
-		for _, depth := range []int{1, 32, engineDepth, engineDepth + 1} {
+		for _, depth := range []int{1, 32, EngineDepth, EngineDepth + 1} {
 			nest := unhex(t, strings.Repeat(layer[0], depth)+"00000000"+strings.Repeat(layer[1], depth))
 			r := NewReader(nest, depth-1)
 			_, readErr := r.Value()
@@ -72,7 +72,7 @@ func TestNestingLimit(t *testing.T) {
 			if err != nil {
 				t.Errorf("%d %s: %v", depth, name, err)
 			}
-			if _, err := Append(nil, v); errors.Is(err, ErrDepth) != (depth > engineDepth) {
+			if _, err := Append(nil, v); errors.Is(err, ErrDepth) != (depth > EngineDepth) {
 				t.Errorf("writing %d %s: %v", depth, name, err)
 			}
 		}
@@ -101,7 +101,7 @@ func TestClaimedCountsDoNotSizeAllocations(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		for range runs {
-			if _, err := Decode(input, engineDepth); err == nil {
+			if _, err := Decode(input, EngineDepth); err == nil {
 				t.Fatalf("%x was accepted", input[:12])
 			}
 		}

@@ -1,0 +1,195 @@
+package main
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/check"
+	"github.com/deemster/deemster/geom"
+)
+
+const (
+	tickRate              = 30
+	npcSpeed, playerSpeed = 2.0, 5.0 // metres a second
+	sightMargin           = 1.0
+	// Each second, one in so many entities changes its hp, and one in so many NPCs is replaced.
+	hurtOneIn, replacedOneIn = 10, 100
+)
+
+// NPC walks, bounces at the edges, and turns every two seconds on average.
+type NPC struct {
+	Pos    geom.Vec2 `deemster:"position"`
+	HP     int       `deemster:"min=1,max=100"`
+	step   geom.Vec2
+	turnAt uint64
+}
+
+// Player walks where its client steers it.
+type Player struct {
+	Pos  geom.Vec2 `deemster:"position"`
+	HP   int       `deemster:"min=1,max=100"`
+	step geom.Vec2
+}
+
+// Steer is a player's input.
+type Steer struct{ Direction geom.Vec2 }
+
+type totals struct {
+	Tick     uint64 `json:"tick"`
+	Clients  int    `json:"clients"`
+	Inputs   int    `json:"inputs"`
+	Rejected int    `json:"rejected"`
+	Seen     int    `json:"seen"`
+}
+
+type bench struct {
+	workload
+	square  geom.Box2
+	npcs    *deemster.Table[NPC]
+	players *deemster.Table[Player]
+
+	// What follows only drives and measures the workload, so it stays outside the room.
+	slots               []deemster.Ref[NPC]
+	hurtDue, replaceDue int
+	totals              totals
+	out                 *json.Encoder
+}
+
+func newGame(w workload, out *json.Encoder) *deemster.Game {
+	game := deemster.NewGame("bench")
+	game.SetTickRate(tickRate)
+	b := &bench{
+		workload: w, out: out, square: geom.Box2{Max: geom.Vec2{X: w.Area, Y: w.Area}},
+		npcs: deemster.Declare[NPC](game), players: deemster.Declare[Player](game),
+	}
+	if w.Radius > 0 {
+		b.npcs.SeenWithin(w.Radius, sightMargin)
+		b.players.SeenWithin(w.Radius, sightMargin)
+	}
+	game.OnStart(func(tx *deemster.Tx) error {
+		for range w.NPCs {
+			b.slots = append(b.slots, b.spawnNPC(tx))
+		}
+		return nil
+	})
+	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
+		b.players.SpawnAvatar(tx, peer, Player{Pos: b.anywhere(tx), HP: 100})
+		return nil
+	})
+	deemster.Handle(game, b.steer)
+	game.OnRefusal(func(*deemster.Tx, deemster.AuditEntry) error {
+		b.totals.Rejected++
+		return nil
+	})
+	b.npcs.OnTick(b.walk)
+	b.players.OnTick(func(_ *deemster.Tx, _ deemster.Ref[Player], player *Player) error {
+		player.Pos = b.square.Clamp(player.Pos.Add(player.step))
+		return nil
+	})
+	game.OnTick(b.hurt)
+	game.OnTick(b.replace)
+	game.OnTick(b.report)
+	return game
+}
+
+func (b *bench) anywhere(tx *deemster.Tx) geom.Vec2 {
+	return geom.Vec2{X: tx.Rand().Float64(), Y: tx.Rand().Float64()}.Scale(b.Area)
+}
+
+func (b *bench) spawnNPC(tx *deemster.Tx) deemster.Ref[NPC] {
+	npc := NPC{Pos: b.anywhere(tx), HP: 100}
+	npc.turn(tx)
+	return b.npcs.Spawn(tx, npc)
+}
+
+func (npc *NPC) turn(tx *deemster.Tx) {
+	npc.step = geom.FromAngle(tx.Rand().Float64() * 2 * math.Pi).Scale(npcSpeed * tx.Delta())
+	npc.turnAt = tx.Tick() + 1 + tx.Rand().Uint64N(4*tickRate-1)
+}
+
+func (b *bench) walk(tx *deemster.Tx, _ deemster.Ref[NPC], npc *NPC) error {
+	if npc.turnAt == tx.Tick() {
+		npc.turn(tx)
+	}
+	npc.Pos = npc.Pos.Add(npc.step)
+	if npc.Pos.X < 0 || npc.Pos.X > b.Area {
+		npc.step.X, npc.Pos = -npc.step.X, b.square.Clamp(npc.Pos)
+	}
+	if npc.Pos.Y < 0 || npc.Pos.Y > b.Area {
+		npc.step.Y, npc.Pos = -npc.step.Y, b.square.Clamp(npc.Pos)
+	}
+	return nil
+}
+
+func (b *bench) steer(tx *deemster.Tx, from deemster.Peer, ask Steer) error {
+	me, err := b.players.Avatar(tx, from)
+	if err != nil {
+		return err
+	}
+	if err := check.Magnitude(ask.Direction, 1); err != nil {
+		return err
+	}
+	me.step = ask.Direction.Scale(playerSpeed * tx.Delta())
+	b.totals.Inputs++
+	return nil
+}
+
+func (b *bench) hurt(tx *deemster.Tx) error {
+	entities := b.NPCs + b.Players
+	for b.hurtDue += entities; b.hurtDue >= hurtOneIn*tickRate; b.hurtDue -= hurtOneIn * tickRate {
+		hp, err := b.hpOf(tx, tx.Rand().IntN(entities))
+		if err != nil {
+			return err
+		}
+		if hp != nil {
+			*hp = (*hp+tx.Rand().IntN(99))%100 + 1
+		}
+	}
+	return nil
+}
+
+// hpOf counts the NPCs first and then the players. It returns nil for a player who has not joined.
+func (b *bench) hpOf(tx *deemster.Tx, slot int) (*int, error) {
+	if slot < b.NPCs {
+		npc, err := b.npcs.Edit(tx, b.slots[slot])
+		if err != nil {
+			return nil, err
+		}
+		return &npc.HP, nil
+	}
+	for peer := range tx.Peers() {
+		if slot--; slot < b.NPCs {
+			player, err := b.players.Avatar(tx, peer)
+			if err != nil {
+				return nil, err
+			}
+			return &player.HP, nil
+		}
+	}
+	return nil, nil
+}
+
+func (b *bench) replace(tx *deemster.Tx) error {
+	for b.replaceDue += b.NPCs; b.replaceDue >= replacedOneIn*tickRate; b.replaceDue -= replacedOneIn * tickRate {
+		slot := &b.slots[tx.Rand().IntN(b.NPCs)]
+		if err := slot.Remove(tx); err != nil {
+			return err
+		}
+		*slot = b.spawnNPC(tx)
+	}
+	return nil
+}
+
+func (b *bench) report(tx *deemster.Tx) error {
+	if tx.Tick()%tickRate != 0 {
+		return nil
+	}
+	b.totals.Tick, b.totals.Clients, b.totals.Seen = tx.Tick(), tx.PeerCount(), 0
+	for peer := range tx.Peers() {
+		for range peer.Seen(tx) {
+			b.totals.Seen++
+		}
+	}
+	return b.out.Encode(b.totals)
+}

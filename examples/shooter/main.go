@@ -1,0 +1,25 @@
+// Shooter hosts the co-op shooter in ./godot. The clients are stock Godot, and every rule runs here.
+package main
+
+import (
+	_ "embed"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/godot"
+)
+
+//go:generate go run ../../cmd/deemster godot import godot -o godot.json
+//go:embed godot.json
+var manifest []byte
+
+func main() { deemster.Main(newGame(), deemster.Config{Godot: bind(manifest)}) }
+
+// bind says which scene stands for each table, and which RPC for each request.
+func bind(manifest []byte) *godot.Project {
+	project := godot.NewProject(manifest)
+	godot.Spawn[Player](project, "res://player.tscn").NamedByOwner("").OwnerAuthority(".").OwnerPicksStart()
+	godot.Spawn[Enemy](project, "res://enemy.tscn")
+	godot.Spawn[Bullet](project, "res://bullet.tscn")
+	godot.Request[Shoot](project.Node("Main").RPC("request_shoot"))
+	return project
+}

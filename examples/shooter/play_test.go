@@ -1,0 +1,129 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/enginetest"
+	"github.com/deemster/deemster/internal/netsim"
+	"github.com/deemster/deemster/internal/servetest"
+)
+
+// A player is a real Godot client.
+type player struct {
+	*enginetest.Godot
+	// self is an expression for this player's node, on any screen.
+	self string
+}
+
+func join(t *testing.T, project, address string) player {
+	t.Helper()
+	g := enginetest.Start(t, project, "--server="+address)
+	g.Wait(`node("Main/Players/%d" % multiplayer.get_unique_id()) != null`)
+	return player{g, fmt.Sprintf(`node("Main/Players/%.0f")`, g.Eval("multiplayer.get_unique_id()"))}
+}
+
+// watchEnemy records each hp that the lowest enemy has on this screen, and 0 when it goes.
+func (p player) watchEnemy() string {
+	p.Wait(`node("Main/Enemies").get_child_count() == 3`)
+	return p.Add(`
+		extends Node
+		var seen := []
+		var enemy: Node
+		func _ready():
+			for other in get_node("/root/Main/Enemies").get_children():
+				if other.position.y == 300:
+					enemy = other
+		func _process(_delta):
+			var hp: int = enemy.hp if is_instance_valid(enemy) else 0
+			if seen.is_empty() or seen[-1] != hp:
+				seen.append(hp)`)
+}
+
+// hit walks under the enemy at full speed with the arrow keys, and presses the fire key until a shot lands.
+func (p player) hit(watcher string) {
+	p.Do(fmt.Sprintf(`
+		var me = %s
+		var watcher = %s
+		var before: int = watcher.seen.size()
+		var next_shot := 0
+		while watcher.seen.size() == before:
+			var gap: float = watcher.enemy.position.x - me.position.x if is_instance_valid(watcher.enemy) else 0.0
+			for action in ["ui_left", "ui_right", "ui_up", "ui_accept"]:
+				Input.action_release(action)
+			if absf(gap) > 8:
+				Input.action_press("ui_right" if gap > 0 else "ui_left")
+			elif me.position.y > 420:
+				Input.action_press("ui_up")
+			elif Time.get_ticks_msec() > next_shot:
+				next_shot = Time.get_ticks_msec() + 3000
+				Input.action_press("ui_accept")
+			await get_tree().process_frame
+		for action in ["ui_left", "ui_right", "ui_up", "ui_accept"]:
+			Input.action_release(action)
+		await get_tree().create_timer(0.25).timeout # the gun reloads`, p.self, watcher))
+}
+
+// seesStanding waits until this screen has another player where that player's own screen does.
+func (p player) seesStanding(other player) {
+	p.Wait(fmt.Sprintf("%s.position == %s", other.self, other.Eval("var_to_str("+other.self+".position)")))
+}
+
+func playThrough(t *testing.T, project string, server *servetest.Server, addresses [3]string) {
+	gunner, friend := join(t, project, addresses[0]), join(t, project, addresses[1])
+	gunnerSaw, friendSaw := gunner.watchEnemy(), friend.watchEnemy()
+	gunner.hit(gunnerSaw)
+	friend.Wait(friendSaw + ".seen == [30, 20]")
+
+	late := join(t, project, addresses[2])
+	lateSaw := late.watchEnemy()
+	late.Wait(lateSaw + ".seen == [20]")
+	late.seesStanding(gunner)
+	late.seesStanding(friend)
+	gunner.seesStanding(late)
+
+	gunner.hit(gunnerSaw)
+	friend.Wait(friendSaw + ".seen == [30, 20, 10]")
+	gunner.hit(gunnerSaw)
+	gunner.Wait(gunnerSaw + ".seen == [30, 20, 10, 0]")
+	friend.Wait(friendSaw + ".seen == [30, 20, 10, 0]")
+	late.Wait(lateSaw + ".seen == [20, 10, 0]")
+	friend.Wait(`node("Main/Bullets").get_child_count() == 0`)
+
+	// Quitting says goodbye once, which a bad link can lose. This way repeats it, but may send nothing else.
+	gunner.Do(`
+		for sync in ` + gunner.self + `.find_children("*", "MultiplayerSynchronizer"):
+			sync.public_visibility = false
+		multiplayer.multiplayer_peer.disconnect_peer(1)`)
+	friend.Wait(gunner.self + " == null")
+	late.Wait(gunner.self + " == null")
+
+	if refused := server.Refusals(); len(refused) > 0 {
+		t.Errorf("an honest player was held back: %+v", refused[0])
+	}
+	server.Stop()
+	friend.Wait(`not scene.connected`)
+}
+
+func serve(t *testing.T, manifest []byte) *servetest.Server {
+	return servetest.Start(t, newGame(), deemster.Config{Godot: bind(manifest)})
+}
+
+func TestPlayersOnENetAndWebSocketSeeTheSameFight(t *testing.T) {
+	server := serve(t, manifest)
+	address := server.Addr.String()
+	playThrough(t, "godot", server, [3]string{address, "ws://" + address, address})
+}
+
+func TestTheFightIsTheSameOnABadLink(t *testing.T) {
+	server := serve(t, manifest)
+	// A round trip of 120 to 180 ms. The jitter spans two frames, which reorders them.
+	link := netsim.Proxy(t, server.Addr, 1, netsim.Conditions{Delay: 60 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.05, MTU: 1280})
+	address := link.Addr().String()
+	playThrough(t, "godot", server, [3]string{address, address, address})
+	if link.Dropped() == 0 {
+		t.Error("the link lost nothing")
+	}
+}

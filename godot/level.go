@@ -1,0 +1,57 @@
+package godot
+
+import (
+	"slices"
+
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/godot/level"
+	"github.com/deemster/deemster/internal/godot/manifest"
+)
+
+// Level is what a designer drew in a scene, in the space of its root. It is filled in as the server starts,
+// so read it in hooks and handlers rather than while declaring.
+type Level[V geom.Vector[V]] struct {
+	// Space holds static bodies, areas, tile maps and meshes. Each is named by the path of its node.
+	Space *geom.Space[V]
+	// Markers is in tree order.
+	Markers []Marker[V]
+}
+
+// Marker is a Marker2D or a Marker3D.
+type Marker[V geom.Vector[V]] struct {
+	// Path leads from the scene's root to the node, as in "Spawns/Red1".
+	Path string
+	// Groups is sorted.
+	Groups   []string
+	Position V
+	// Rotation is in radians, as geom.FromEuler takes it. A Marker2D turns about Z alone.
+	Rotation geom.Vec3
+}
+
+// Level2D returns a scene's 2D collision and markers. A scene that has neither is an error at start-up.
+func Level2D(project *Project, scene string) *Level[geom.Vec2] {
+	return load[geom.Vec2](project, scene)
+}
+
+// Level3D is [Level2D] in space.
+func Level3D(project *Project, scene string) *Level[geom.Vec3] {
+	return load[geom.Vec3](project, scene)
+}
+
+func load[V geom.Vector[V]](project *Project, scene string) *Level[V] {
+	l := new(Level[V])
+	project.spec().Levels = append(project.spec().Levels, func(m *manifest.Manifest) error {
+		space, markers, err := level.Load[V](m, scene)
+		*l = Level[V]{Space: space}
+		for _, marker := range markers {
+			l.Markers = append(l.Markers, Marker[V](marker))
+		}
+		return err
+	})
+	return l
+}
+
+// Group returns the markers that are in one of the scene's groups.
+func (l *Level[V]) Group(name string) []Marker[V] {
+	return slices.DeleteFunc(slices.Clone(l.Markers), func(m Marker[V]) bool { return !slices.Contains(m.Groups, name) })
+}

@@ -1,0 +1,194 @@
+// Package adapter runs a binding plan: it turns a room's changes into Godot's multiplayer commands, and
+// clients' commands into the room's inputs. It has no I/O, clock or goroutine of its own.
+//
+// It keeps a model of the tree that clients should have. A node is an entity in one of its table's forms, and
+// a view is a node on one client. What has to arrive in order (spawns, despawns, calls) waits in a queue for
+// each client, and is encoded as late as possible, so a client that is slow to load gets current values.
+// Changes to what a client already has are encoded once and go straight out.
+//
+// A client's bytes are never forwarded. What others get is encoded from the room's own copy.
+package adapter
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/deemster/deemster/internal/godot/binding"
+	"github.com/deemster/deemster/internal/interest"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
+	"github.com/deemster/deemster/internal/throttle"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Limits bounds what one client can make the adapter do.
+type Limits struct {
+	Nesting, PathIDs   int
+	Requests, Messages rate.Rate
+	// QueueBytes bounds what waits for a client, besides one spawn for each node.
+	QueueBytes int
+}
+
+// Adapter serves one room to its Godot clients. It is a door.Room.
+type Adapter struct {
+	plan   *binding.Plan
+	room   *world.Room
+	sight  *interest.Sight
+	limits Limits
+	log    *throttle.Logger
+
+	now  time.Duration
+	step uint64
+
+	players map[world.Peer]*player
+	byID    map[int32]*player
+	clients []*client // those whose join has been published
+	closed  []*client // those who have yet to leave the room
+	left    []*player // in this step
+
+	tree
+	feeds
+	disputed []*node // whose owner may hold other values than the room
+
+	// lastEvent finds, for an entity that this step removes, the last event about it in the log.
+	lastEvent map[*world.Entity]int
+	warned    map[any]bool
+
+	// Scratch space, so that a steady tick allocates nothing.
+	values, entry, message, other []byte
+	rows                          []mem.Ptr // by table index
+	payloads                      []mem.Ptr // by request index
+	index                         int
+}
+
+// New starts serving a room, before its first step.
+func New(plan *binding.Plan, room *world.Room, sight *interest.Sight, limits Limits, log *throttle.Logger) *Adapter {
+	a := &Adapter{
+		plan: plan, room: room, sight: sight, limits: limits, log: log,
+		players: map[world.Peer]*player{}, byID: map[int32]*player{},
+		lastEvent: map[*world.Entity]int{}, warned: map[any]bool{},
+	}
+	a.bySyncID = map[uint32]*feed{}
+	for _, table := range room.Game.Tables {
+		a.rows = append(a.rows, table.Row.New())
+	}
+	for _, request := range room.Game.Requests {
+		a.payloads = append(a.payloads, request.Type.New())
+	}
+	a.plant()
+	return a
+}
+
+// Advance sets the time for what follows. It is the caller's clock, which runs while the room is paused.
+func (a *Adapter) Advance(now time.Duration) { a.now = now }
+
+// Publish sends a step's changes. The shifts are what sight made of them.
+func (a *Adapter) Publish(changes *world.Changes, shifts []interest.Shift) {
+	a.step++
+	for _, c := range a.clients {
+		c.behind = c.queue.waiting()
+	}
+	a.withdraw(changes, shifts)
+	a.replay(changes)
+	a.rehome()
+	for _, shift := range shifts {
+		if c := a.client(shift.Peer); c != nil && shift.Visible {
+			for n := range a.nodesOf(shift.Entity) {
+				c.wantTree(n)
+			}
+		}
+	}
+	a.correct()
+	a.repeat()
+	for _, c := range a.clients {
+		c.flush()
+	}
+	a.release()
+}
+
+// withdraw takes away, before anything is sent, what a client may no longer see, so that it does not learn
+// how the step changed it.
+func (a *Adapter) withdraw(changes *world.Changes, shifts []interest.Shift) {
+	for _, shift := range shifts {
+		if c := a.client(shift.Peer); c != nil && !shift.Visible && !a.sight.Sees(shift.Peer, shift.Entity) {
+			for n := range a.nodesOf(shift.Entity) {
+				c.hideTree(n)
+			}
+		}
+	}
+	for i := range changes.Log {
+		switch change := &changes.Log[i]; {
+		case change.Kind == world.Moved, a.mayChoose(change):
+			a.retireOutdated(change.Entity)
+		case change.Kind == world.Emitted:
+			if about := a.room.Message(change).About; about != nil && !about.Live() {
+				a.lastEvent[about] = i
+			}
+		}
+	}
+}
+
+func (a *Adapter) mayChoose(change *world.Change) bool {
+	return change.Kind == world.Edited && change.Fields != 0 && a.plan.Tables[change.Entity.Table.Index].Choosy
+}
+
+// replay follows the log in program order, but for one thing: an event about an entity that is already
+// removed moves ahead of the removal, and takes the events before it along.
+func (a *Adapter) replay(changes *world.Changes) {
+	emitted := -1
+	emitUpTo := func(from, last int) {
+		for i := max(from, emitted+1); i <= last; i++ {
+			if change := &changes.Log[i]; change.Kind == world.Emitted {
+				a.emit(a.room.Message(change))
+			}
+			emitted = i
+		}
+	}
+	for i := range changes.Log {
+		switch change := &changes.Log[i]; change.Kind {
+		case world.Spawned:
+			a.settle(change.Entity, inOrder)
+		case world.Edited:
+			if change.Fields != 0 {
+				a.edited(change.Entity, change.Fields)
+			}
+			if a.mayChoose(change) {
+				a.settle(change.Entity, inOrder)
+			}
+		case world.Moved:
+			a.settleTree(change.Entity)
+		case world.Removed:
+			emitUpTo(i, a.lastEvent[change.Entity])
+			a.remove(change.Entity)
+		case world.Emitted:
+			emitUpTo(i, i)
+		case world.Joined:
+			a.joined(change.Peer)
+		case world.Kicked:
+			if c := a.client(change.Peer); c != nil {
+				c.kicked, c.reason = true, a.room.Reason(change)
+			}
+		case world.Left:
+			a.parted(change.Peer)
+		case world.Regrouped:
+		}
+	}
+	clear(a.lastEvent)
+}
+
+// warn logs a mistake in the game once, whatever repeats it.
+func (a *Adapter) warn(key any, message string, args ...any) {
+	if !a.warned[key] {
+		a.warned[key] = true
+		a.log.Log(slog.LevelWarn, key, message, args...)
+	}
+}
+
+// cut removes item i by moving the last into its place, and has moved told of that.
+func cut[T any](items []*T, i int, moved func(*T)) []*T {
+	last := len(items) - 1
+	items[i] = items[last]
+	moved(items[i])
+	items[last] = nil
+	return items[:last]
+}

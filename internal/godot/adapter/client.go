@@ -1,0 +1,142 @@
+package adapter
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/deemster/deemster/internal/godot/binding"
+	"github.com/deemster/deemster/internal/godot/door"
+	"github.com/deemster/deemster/internal/godot/wire"
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
+)
+
+// Godot's WebSocket client closes on a larger message.
+const maxStreamMessage = 65535
+
+// A client is one connection.
+type client struct {
+	a *Adapter
+	*player
+	conn   link.Conn
+	stream bool
+	fit    int
+
+	views map[*node]*view
+	queue queue
+	// behind says that the queue was not empty when the step began.
+	behind bool
+	gates  []*view // those that are not open
+	// setAside says that something was not shown for want of its scene, and reopened that a scene has come since.
+	setAside, reopened bool
+	known              map[*player]bool // the peers that it has been told of
+	// Path ids count up, and are confirmed in order.
+	lastPath, confirmed uint32
+	batches             [batchCount]batch
+
+	paths              map[uint32]*theirPath
+	relays             map[*binding.Call]*relay
+	messages, requests rate.Bucket
+	// syncTime is that of the client's newest SYNC, and counts until syncUntil.
+	syncTime  uint16
+	syncUntil time.Duration
+
+	kicked, closed bool
+	reason         string
+}
+
+func (a *Adapter) newClient(p *player, guest door.Guest) *client {
+	c := &client{
+		a: a, player: p, conn: guest.Conn, stream: guest.Stream, fit: guest.Conn.Fit(),
+		views: map[*node]*view{}, known: map[*player]bool{}, paths: map[uint32]*theirPath{}, relays: map[*binding.Call]*relay{},
+	}
+	for _, n := range a.mounts {
+		c.views[n] = &view{client: c, node: n, index: unlisted}
+		c.enter(c.views[n])
+	}
+	return c
+}
+
+// Closed implements link.Receiver.
+func (c *client) Closed(reason string) {
+	if !c.closed {
+		c.closed, c.reason, c.a.closed = true, reason, append(c.a.closed, c)
+	}
+}
+
+// dismiss closes the connection, after the Kicked event.
+func (c *client) dismiss(reason string) {
+	if !c.closed {
+		c.sayKicked(reason)
+		c.conn.Close(reason)
+		c.Closed(reason)
+	}
+}
+
+// expel dismisses a client for a fault of its own.
+func (c *client) expel(reason string, details ...any) {
+	c.a.log.Log(slog.LevelWarn, reason, "dropped a client: "+reason, append([]any{"peer", c.peer}, details...)...)
+	c.dismiss(reason)
+}
+
+// sayKicked goes past the queue, which may be what is stuck.
+func (c *client) sayKicked(reason string) {
+	for _, call := range c.a.plan.Events[c.a.room.Game.Kicked.Index] {
+		out := &outgoing{call: call, tied: true, reliable: true, args: c.a.appendValues(nil, call.Args.List, source{row: mem.Of(&reason)})}
+		if call.On == nil {
+			c.call(out, nil)
+		} else if call.Host != nil {
+			if v := c.views[c.a.alone[call.Host.Index]]; v != nil && v.state == shown && (v.gate == nil || !v.gate.missed) {
+				c.call(out, v)
+			}
+		}
+	}
+}
+
+// send takes a message that was built in the adapter's scratch buffer, and keeps that buffer for the next.
+func (c *client) send(channel uint8, mode link.Mode, message []byte) {
+	c.a.message = message[:0]
+	c.write(channel, mode, message)
+}
+
+func (c *client) write(channel uint8, mode link.Mode, message []byte) {
+	if c.stream && len(message) > maxStreamMessage {
+		c.expel("a message is too large for Godot's WebSocket client", "bytes", len(message), "fix", "split the value over several rows or calls")
+		return
+	}
+	c.conn.Send(channel, mode, message)
+}
+
+// start begins a message from the server, or in the name of a player.
+func (c *client) start(from *player) []byte {
+	if from == nil {
+		return c.a.message[:0]
+	}
+	return wire.AppendRelay(c.a.message[:0], from.id)
+}
+
+// introduce makes sure that the client has been told of a peer.
+func (c *client) introduce(p *player) {
+	if c.a.plan.Relay && !c.known[p] {
+		c.known[p] = true
+		c.send(0, link.Reliable, wire.AppendAddPeer(c.start(nil), p.id))
+	}
+}
+
+// flush ends a step: what is batched goes first, then as much of the queue as the client can take.
+func (c *client) flush() {
+	if c.closed {
+		return
+	}
+	c.flushBatches()
+	c.pump()
+	c.probe()
+	const spawnBytes = 2 * intentBytes
+	switch {
+	case c.kicked:
+		c.dismiss(c.reason)
+	case c.queue.bytes > c.a.limits.QueueBytes+spawnBytes*len(c.views):
+		c.expel("it is too far behind", "queued_bytes", c.queue.bytes)
+	}
+}

@@ -1,0 +1,206 @@
+package codec
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"time"
+
+	"github.com/deemster/deemster/internal/godot/variant"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+var errRange = errors.New("the number does not fit its field")
+
+// scalar returns nil if the types do not fit.
+func scalar(t *schema.Type, as variant.Type) *Codec {
+	switch kind := t.Kind; {
+	case kind == schema.Bool && as == variant.TypeBool:
+		c := typed(as, func(_ Names, p mem.Ptr) bool { return *mem.As[bool](p) },
+			func(_ Names, p mem.Ptr, b bool) error { *mem.As[bool](p) = b; return nil })
+		c.write = func(buf []byte, p mem.Ptr) []byte { return variant.AppendBool(buf, *mem.As[bool](p)) }
+		return c
+	case (kind == schema.Int || kind == schema.Uint) && as == variant.TypeInt:
+		return integer(t)
+	case kind == schema.Float && as == variant.TypeFloat:
+		return float(t)
+	case kind == schema.Duration && as == variant.TypeFloat:
+		return seconds(func(Names) time.Duration { return 0 }, math.MinInt64)
+	case kind == schema.Cooldown && as == variant.TypeFloat:
+		return seconds(Names.Now, 0)
+	case kind == schema.Peer && as == variant.TypeInt:
+		return typed(as, func(names Names, p mem.Ptr) int64 { return names.PeerID(*mem.As[schema.PeerID](p)) },
+			func(names Names, p mem.Ptr, id int64) error { *mem.As[schema.PeerID](p) = names.Peer(id); return nil })
+	case kind == schema.String && isText(as):
+		return text(as)
+	case kind == schema.Ref && (isText(as) || as == variant.TypeInt):
+		return reference(t, as)
+	}
+	return nil
+}
+
+// typed makes a codec whose dynamic values are all a V.
+func typed[V any](as variant.Type, get func(Names, mem.Ptr) V, set func(Names, mem.Ptr, V) error) *Codec {
+	return &Codec{
+		get: func(names Names, p mem.Ptr) any { return get(names, p) },
+		set: func(names Names, p mem.Ptr, value any) error {
+			v, ok := convert(value, as).(V)
+			if !ok {
+				return mismatch(value, as)
+			}
+			return set(names, p, v)
+		},
+	}
+}
+
+// convert does what GDScript does to an argument without a word: an int serves as a float, and any text as any other.
+func convert(value any, as variant.Type) any {
+	if n, whole := value.(int64); whole && as == variant.TypeFloat {
+		return float64(n)
+	}
+	if isText(as) && isText(typeOf(value)) {
+		return Text(reflect.ValueOf(value).String(), as)
+	}
+	return value
+}
+
+func typeOf(value any) variant.Type {
+	t, _ := variant.TypeOf(reflect.TypeOf(value))
+	return t
+}
+
+func isText(t variant.Type) bool {
+	return t == variant.TypeString || t == variant.TypeStringName || t == variant.TypeNodePath
+}
+
+// Text is s as a String, a StringName or a NodePath.
+func Text(s string, as variant.Type) any {
+	switch as {
+	case variant.TypeStringName:
+		return variant.StringName(s)
+	case variant.TypeNodePath:
+		return variant.NodePath(s)
+	default:
+		return s
+	}
+}
+
+func integer(t *schema.Type) *Codec {
+	store := func(_ Names, p mem.Ptr, n int64) error {
+		if !t.SetInt(p, n) {
+			return errRange
+		}
+		return nil
+	}
+	c := typed(variant.TypeInt, func(_ Names, p mem.Ptr) int64 { return t.Int(p) }, store)
+	c.write = func(buf []byte, p mem.Ptr) []byte { return variant.AppendInt(buf, t.Int(p)) }
+	c.read = func(r *variant.Reader, p mem.Ptr) error {
+		n, err := r.Int()
+		if err != nil {
+			return err
+		}
+		return store(nil, p, n)
+	}
+	return c
+}
+
+func float(t *schema.Type) *Codec {
+	c := typed(variant.TypeFloat, func(_ Names, p mem.Ptr) float64 { return t.Number(p) },
+		func(_ Names, p mem.Ptr, x float64) error { t.SetFloat(p, x); return nil })
+	c.write = func(buf []byte, p mem.Ptr) []byte { return variant.AppendFloat(buf, t.Number(p)) }
+	c.read = func(r *variant.Reader, p mem.Ptr) error {
+		x, err := r.Float()
+		t.SetFloat(p, x)
+		return err
+	}
+	return c
+}
+
+// seconds carries a time.Duration as the seconds since origin, and no fewer than least.
+func seconds(origin func(Names) time.Duration, least time.Duration) *Codec {
+	const century = 100 * 365 * 24 * 3600
+	return typed(variant.TypeFloat,
+		func(names Names, p mem.Ptr) float64 {
+			return max(*mem.As[time.Duration](p)-origin(names), least).Seconds()
+		},
+		func(names Names, p mem.Ptr, x float64) error {
+			if !(math.Abs(x) <= century) {
+				return errRange
+			}
+			*mem.As[time.Duration](p) = origin(names) + time.Duration(math.Round(x*float64(time.Second)))
+			return nil
+		})
+}
+
+func text(as variant.Type) *Codec {
+	return &Codec{
+		get:   func(_ Names, p mem.Ptr) any { return Text(*mem.As[string](p), as) },
+		write: func(buf []byte, p mem.Ptr) []byte { return variant.AppendString(buf, as, *mem.As[string](p)) },
+		set: func(_ Names, p mem.Ptr, value any) error {
+			if !isText(typeOf(value)) {
+				return mismatch(value, as)
+			}
+			*mem.As[string](p) = reflect.ValueOf(value).String()
+			return nil
+		},
+	}
+}
+
+func reference(t *schema.Type, as variant.Type) *Codec {
+	return &Codec{
+		get: func(names Names, p mem.Ptr) any { return names.Label(*mem.As[schema.Handle](p), as) },
+		set: func(names Names, p mem.Ptr, value any) error {
+			label := convert(value, as)
+			if typeOf(label) != as {
+				return mismatch(value, as)
+			}
+			*mem.As[schema.Handle](p) = names.Entity(label, t)
+			return nil
+		},
+	}
+}
+
+// dynamic carries an `any` or a Variant. What a client sends has to be of the declared type, if there is one,
+// since it may be passed on to other clients.
+func dynamic(t *schema.Type, as variant.Type) *Codec {
+	return &Codec{
+		get: func(_ Names, p mem.Ptr) any {
+			if t.Kind == schema.Any {
+				return *mem.As[any](p)
+			}
+			return variant.Trusted(*mem.As[string](p))
+		},
+		set: func(_ Names, p mem.Ptr, value any) (err error) {
+			if value = convert(value, as); as != variant.TypeNil && typeOf(value) != as {
+				return mismatch(value, as)
+			}
+			if t.Kind == schema.Any {
+				*mem.As[any](p) = value
+				return nil
+			}
+			var encoded []byte
+			if value != nil {
+				encoded, err = variant.Append(nil, value)
+			}
+			*mem.As[string](p) = string(encoded)
+			return err
+		},
+	}
+}
+
+// opaque reports whether a type's dynamic value is the only Go type that can stand for it.
+func opaque(t variant.Type) bool { return t >= variant.TypeRID && t <= variant.TypePackedByteArray }
+
+func same(t *schema.Type, as variant.Type) *Codec {
+	return &Codec{
+		get: func(_ Names, p mem.Ptr) any { return p.Value(t.Go).Interface() },
+		set: func(_ Names, p mem.Ptr, value any) error {
+			if typeOf(value) != as {
+				return mismatch(value, as)
+			}
+			p.Value(t.Go).Set(reflect.ValueOf(value))
+			return nil
+		},
+	}
+}

@@ -1,0 +1,132 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/deemster/deemster/internal/godot/manifest"
+	"github.com/deemster/deemster/internal/godot/variant"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+var packedItems = map[variant.Type]string{
+	variant.TypePackedByteArray: "int", variant.TypePackedInt32Array: "int", variant.TypePackedInt64Array: "int",
+	variant.TypePackedFloat32Array: "float", variant.TypePackedFloat64Array: "float", variant.TypePackedStringArray: "String",
+	variant.TypePackedVector2Array: "Vector2", variant.TypePackedVector3Array: "Vector3",
+	variant.TypePackedVector4Array: "Vector4", variant.TypePackedColorArray: "Color",
+}
+
+// sequence carries an array or a list as an Array or a packed array, and reads either.
+func sequence(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec, error) {
+	element, packed := packedItems[as]
+	if !packed {
+		if element = declared.Element; as != variant.TypeArray {
+			return nil, nil
+		}
+	}
+	item, err := New(t.Elem, manifest.Type{Name: element})
+	if err != nil || packed && (t.Elem.Kind == schema.Any || t.Elem.Kind == schema.Untyped) {
+		return nil, err
+	}
+	elementType, _ := variant.TypeNamed(element)
+	return &Codec{
+		get: func(names Names, p mem.Ptr) any {
+			items := t.Items(p)
+			values := make([]any, items.Len)
+			for i := range values {
+				values[i] = item.get(names, items.At(i))
+			}
+			if packed {
+				return pack(values, as)
+			}
+			return variant.Array{Element: elementType, Items: values}
+		},
+		set: func(names Names, p mem.Ptr, value any) error {
+			values, ok := unpack(value)
+			if !ok {
+				return mismatch(value, as)
+			}
+			items, err := resize(t, p, len(values))
+			for i := 0; i < len(values) && err == nil; i++ {
+				err = item.set(names, items.At(i), values[i])
+			}
+			return err
+		},
+	}, nil
+}
+
+func pack(values []any, as variant.Type) any {
+	packed := reflect.MakeSlice(as.GoType(), len(values), len(values))
+	for i, value := range values {
+		packed.Index(i).Set(reflect.ValueOf(value).Convert(as.GoType().Elem()))
+	}
+	return packed.Interface()
+}
+
+func unpack(value any) ([]any, bool) {
+	if array, ok := value.(variant.Array); ok {
+		return array.Items, true
+	}
+	element, ok := variant.TypeNamed(packedItems[typeOf(value)])
+	if !ok {
+		return nil, false
+	}
+	packed := reflect.ValueOf(value)
+	values := make([]any, packed.Len())
+	for i := range values {
+		values[i] = packed.Index(i).Convert(element.GoType()).Interface()
+	}
+	return values, true
+}
+
+// resize gives the list at p new room for n items. Its old items may be shared, and stay as they are.
+func resize(t *schema.Type, p mem.Ptr, n int) (schema.Items, error) {
+	if t.Kind != schema.Array {
+		slice := reflect.SliceOf(t.Elem.Go)
+		p.Value(slice).Set(reflect.MakeSlice(slice, n, n))
+	} else if n != t.Len {
+		return schema.Items{}, fmt.Errorf("got %d items, want %d", n, t.Len)
+	}
+	return t.Items(p), nil
+}
+
+func dictionary(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec, error) {
+	if as != variant.TypeDictionary {
+		return nil, nil
+	}
+	keyField, valueField := &t.Elem.Fields[0], &t.Elem.Fields[1]
+	keys, keyErr := New(keyField.Type, manifest.Type{Name: declared.Key})
+	values, valueErr := New(valueField.Type, manifest.Type{Name: declared.Element})
+	if err := errors.Join(keyErr, valueErr); err != nil {
+		return nil, err
+	}
+	keyType, _ := variant.TypeNamed(declared.Key)
+	valueType, _ := variant.TypeNamed(declared.Element)
+	return typed(as,
+		func(names Names, p mem.Ptr) variant.Dictionary {
+			pairs := t.Items(p)
+			d := variant.Dictionary{Key: keyType, Value: valueType, Entries: make([]variant.Entry, pairs.Len)}
+			for i := range d.Entries {
+				d.Entries[i] = variant.Entry{Key: keys.get(names, keyField.In(pairs.At(i))), Value: values.get(names, valueField.In(pairs.At(i)))}
+			}
+			return d
+		},
+		func(names Names, p mem.Ptr, d variant.Dictionary) error {
+			pairs, _ := resize(t, p, len(d.Entries))
+			seen := make(map[any]bool, pairs.Len)
+			for i, entry := range d.Entries {
+				key := keyField.In(pairs.At(i))
+				if err := errors.Join(keys.set(names, key, entry.Key), values.set(names, valueField.In(pairs.At(i)), entry.Value)); err != nil {
+					return err
+				}
+				stored := key.Value(keyField.Type.Go)
+				if !stored.Comparable() || seen[stored.Interface()] {
+					return errors.New("a key of the Dictionary is repeated, or is a container")
+				}
+				seen[stored.Interface()] = true
+			}
+			return nil
+		}), nil
+}

@@ -1,0 +1,142 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/deemster/deemster/internal/godot/manifest"
+	"github.com/deemster/deemster/internal/godot/variant"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// structure carries a struct as a Dictionary of its fields, or as a math type with as many numbers.
+func structure(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec, error) {
+	if as == variant.TypeDictionary {
+		return record(t, declared)
+	}
+	parts := appendParts(nil, t, 0)
+	real := func(p part) bool { return p.Kind == schema.Float }
+	whole := func(p part) bool { return p.Kind == schema.Int && p.Size >= 4 }
+	if len(parts) > 0 && (len(parts) == as.Reals() && all(parts, real) || len(parts) == as.Ints() && all(parts, whole)) {
+		return numbers(parts, as), nil
+	}
+	return nil, nil
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+// A part is one number of a math value.
+type part struct {
+	*schema.Type
+	offset uintptr
+}
+
+func appendParts(parts []part, t *schema.Type, offset uintptr) []part {
+	switch t.Kind {
+	case schema.Struct:
+		for _, f := range t.Fields {
+			parts = appendParts(parts, f.Type, offset+f.Offset)
+		}
+	case schema.Array:
+		for i := range t.Len {
+			parts = appendParts(parts, t.Elem, offset+uintptr(i)*t.Elem.Size)
+		}
+	default:
+		parts = append(parts, part{t, offset})
+	}
+	return parts
+}
+
+// The most numbers in a math type: a Projection's, and a Rect2i's.
+const maxReals, maxInts = 16, 4
+
+func numbers(parts []part, as variant.Type) *Codec {
+	c := &Codec{}
+	c.write = func(buf []byte, p mem.Ptr) []byte {
+		if as.Ints() > 0 {
+			var ints [maxInts]int32
+			for i, part := range parts {
+				ints[i] = int32(part.Int(p.Add(part.offset)))
+			}
+			return variant.AppendInts(buf, as, ints[:len(parts)])
+		}
+		var reals [maxReals]float64
+		for i, part := range parts {
+			reals[i] = part.Number(p.Add(part.offset))
+		}
+		return variant.AppendReals(buf, as, reals[:len(parts)])
+	}
+	c.read = func(r *variant.Reader, p mem.Ptr) error {
+		if as.Ints() > 0 {
+			var ints [maxInts]int32
+			err := r.Ints(as, ints[:len(parts)])
+			for i, part := range parts {
+				part.SetInt(p.Add(part.offset), int64(ints[i]))
+			}
+			return err
+		}
+		var reals [maxReals]float64
+		err := r.Reals(as, reals[:len(parts)])
+		for i, part := range parts {
+			part.SetFloat(p.Add(part.offset), reals[i])
+		}
+		return err
+	}
+	// A math value has the same bytes at any depth, so the dynamic forms can go through those.
+	c.get = func(_ Names, p mem.Ptr) any { return variant.Trusted(string(c.write(nil, p))) }
+	c.set = func(_ Names, p mem.Ptr, value any) error {
+		encoded, err := variant.AppendCompact(nil, value)
+		if err != nil {
+			return err
+		}
+		r := variant.NewReader(encoded, 1)
+		return c.read(&r, p)
+	}
+	return c
+}
+
+// record leaves a field that has no key at zero, and refuses a key that has no field.
+func record(t *schema.Type, declared manifest.Type) (*Codec, error) {
+	keyType, _ := variant.TypeNamed(declared.Key)
+	valueType, _ := variant.TypeNamed(declared.Element)
+	if keyType != variant.TypeNil && !isText(keyType) {
+		return nil, nil
+	}
+	keys, codecs := make([]string, len(t.Fields)), make([]*Codec, len(t.Fields))
+	for i := range t.Fields {
+		var err error
+		keys[i] = Key(&t.Fields[i])
+		if codecs[i], err = New(t.Fields[i].Type, manifest.Type{Name: declared.Element}); err != nil {
+			return nil, fmt.Errorf("in %s.%s, %w", t.Name(), t.Fields[i].Name, err)
+		}
+	}
+	return typed(variant.TypeDictionary,
+		func(names Names, p mem.Ptr) variant.Dictionary {
+			d := variant.Dictionary{Key: keyType, Value: valueType, Entries: make([]variant.Entry, len(keys))}
+			for i, key := range keys {
+				d.Entries[i] = variant.Entry{Key: Text(key, keyType), Value: codecs[i].get(names, t.Fields[i].In(p))}
+			}
+			return d
+		},
+		func(names Names, p mem.Ptr, d variant.Dictionary) error {
+			t.Zero(p)
+			for _, entry := range d.Entries {
+				i := -1
+				if isText(typeOf(entry.Key)) {
+					i = slices.Index(keys, reflect.ValueOf(entry.Key).String())
+				}
+				if i < 0 {
+					return errors.New("a key of the Dictionary is no field of " + t.Name())
+				}
+				if err := codecs[i].set(names, t.Fields[i].In(p), entry.Value); err != nil {
+					return err
+				}
+			}
+			return nil
+		}), nil
+}

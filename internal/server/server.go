@@ -1,0 +1,157 @@
+// Package server is the shell around a stage: sockets, the clock, and the loop that ticks.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/deemster/deemster/internal/dtls"
+	"github.com/deemster/deemster/internal/enet"
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/stage"
+	"github.com/deemster/deemster/internal/udp"
+	"github.com/deemster/deemster/internal/ws"
+)
+
+// Config holds a Server's settings.
+type Config struct {
+	Listen     string
+	Limits     link.Limits
+	Seats      *link.Seats
+	TLS, DTLS  *tls.Config
+	Origins    []string
+	Protocols  []string
+	Decompress func(dst, src []byte) (int, error)
+	Log        *slog.Logger
+}
+
+// Server is a stage that listens for ENet and WebSocket on one port number.
+type Server struct {
+	stage      *stage.Stage
+	transports []link.Transport
+	addr       netip.AddrPort
+	start      time.Time
+}
+
+// Listen opens the sockets.
+func Listen(s *stage.Stage, config Config) (*Server, error) {
+	host, port, err := net.SplitHostPort(config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	// The system picks a port that is free for UDP, which may be taken for TCP.
+	for tries := 0; ; tries++ {
+		server, err := listen(s, host, config)
+		if err == nil || port != "0" || tries == 10 {
+			return server, err
+		}
+	}
+}
+
+func listen(s *stage.Stage, host string, config Config) (*Server, error) {
+	plain, err := udp.Listen(config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	addr := plain.Addr()
+	var socket link.Socket = plain
+	if config.DTLS != nil {
+		socket, err = dtls.Wrap(plain, dtls.Config{TLS: config.DTLS, Limits: config.Limits, Seats: config.Seats, Dropped: s.Acceptor().Dropped})
+		if err != nil {
+			return nil, errors.Join(err, plain.Close())
+		}
+	}
+	streams, err := ws.Listen(net.JoinHostPort(host, strconv.Itoa(int(addr.Port()))), s.Acceptor(), ws.Config{
+		Limits: config.Limits, Seats: config.Seats, TLS: config.TLS, Subprotocols: config.Protocols, Origins: config.Origins, Log: config.Log,
+	})
+	if err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	datagrams := enet.NewHost(socket, s.Acceptor(), enet.Config{Limits: config.Limits, Seats: config.Seats, Seed: rand.Uint64(), Decompress: config.Decompress})
+	return &Server{stage: s, transports: []link.Transport{datagrams, streams}, addr: addr, start: time.Now()}, nil
+}
+
+// Addr is the address that the server listens on.
+func (s *Server) Addr() netip.AddrPort { return s.addr }
+
+const (
+	// pollEvery is the longest that a client waits for its acknowledgements, however slow the tick.
+	pollEvery = 34 * time.Millisecond
+	// pollRounds bounds the reading before a tick, so that a flood cannot keep it from running.
+	pollRounds = 16
+	// catchUp is how far behind the clock the room may run extra ticks. Past that it slows down instead.
+	catchUp = 250 * time.Millisecond
+	// farewell bounds the wait for clients to hear that the server stops.
+	farewell = 3 * time.Second
+)
+
+// Run ticks until ctx ends, and then tells the clients and closes the sockets.
+//
+// It reads the sockets just before each tick rather than waking for each datagram. Nothing that a client sends
+// has any effect before the tick ends, so that adds no delay, and it is most of the saving in system time.
+func (s *Server) Run(ctx context.Context, tick func(n uint64) time.Duration) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var lost time.Duration
+	for ticks := uint64(0); ctx.Err() == nil; {
+		now := s.poll()
+		if late := now - lost - tick(ticks); late >= 0 {
+			if late > catchUp {
+				lost += late
+				s.stage.Log().Log(slog.LevelWarn, "overloaded", "the room cannot keep its tick rate, and slows down", "lost", late)
+			}
+			ticks++
+			s.stage.Step()
+		}
+		now = s.flush()
+		timer.Reset(min(tick(ticks)+lost-now, pollEvery))
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return s.stop()
+}
+
+func (s *Server) poll() time.Duration {
+	now := time.Since(s.start)
+	s.stage.Advance(now)
+	for _, t := range s.transports {
+		for round := 0; round < pollRounds && t.Poll(now) > 0; round++ { //nolint:revive // the condition does the work
+		}
+	}
+	return now
+}
+
+func (s *Server) flush() time.Duration {
+	for _, t := range s.transports {
+		t.Flush(time.Since(s.start))
+	}
+	return time.Since(s.start)
+}
+
+func (s *Server) stop() error {
+	s.stage.Close("the server is stopping")
+	for deadline := s.flush() + farewell; s.open() > 0 && s.poll() < deadline; s.flush() {
+		time.Sleep(pollEvery / 4)
+	}
+	var errs []error
+	for _, t := range s.transports {
+		errs = append(errs, t.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Server) open() (n int) {
+	for _, t := range s.transports {
+		n += t.Open()
+	}
+	return n
+}

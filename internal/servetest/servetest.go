@@ -1,0 +1,136 @@
+// Package servetest runs a real server on loopback for the length of a test.
+package servetest
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/deemster/deemster"
+)
+
+// patience bounds each wait. It is far above what any takes, so that a busy machine fails no test.
+const patience = time.Minute
+
+// Server is a running game. Call its methods from the test's goroutine.
+type Server struct {
+	Addr netip.AddrPort
+
+	t    testing.TB
+	stop func()
+	jobs chan func(*deemster.Tx)
+
+	mu    sync.Mutex
+	log   strings.Builder
+	audit []deemster.AuditEntry
+}
+
+// Start serves a game until the test ends, and fails the test if its own code fails or panics. It sets the
+// config's Log, Audit and OnListen, and Listen if that is empty.
+func Start(t testing.TB, game *deemster.Game, config deemster.Config) *Server {
+	t.Helper()
+	s := &Server{t: t, jobs: make(chan func(*deemster.Tx))}
+	game.OnTick(func(tx *deemster.Tx) error {
+		select {
+		case job := <-s.jobs:
+			job(tx)
+		default:
+		}
+		return nil
+	})
+	listening, done := make(chan netip.AddrPort), make(chan error, 1)
+	if config.Listen == "" {
+		config.Listen = "127.0.0.1:0"
+	}
+	config.Log = slog.New(slog.NewTextHandler((*logWriter)(s), nil))
+	config.OnListen = func(addr netip.AddrPort) { listening <- addr }
+	config.Audit = func(entry deemster.AuditEntry) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.audit = append(s.audit, entry)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { done <- deemster.Serve(ctx, game, config) }()
+	s.stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-done; err != nil {
+			t.Errorf("Serve: %v", err)
+		}
+	})
+	select {
+	case s.Addr = <-listening:
+	case err := <-done:
+		t.Fatalf("Serve: %v", err)
+	}
+	t.Cleanup(func() {
+		if s.Stop(); strings.Contains(s.Log(), "level=ERROR") || t.Failed() {
+			t.Errorf("the server's log:\n%s", s.Log())
+		}
+	})
+	return s
+}
+
+type logWriter Server
+
+func (w *logWriter) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.Write(line)
+}
+
+// Stop ends the server as a signal would, and waits for it.
+func (s *Server) Stop() { s.stop() }
+
+// Log is all that the server has logged.
+func (s *Server) Log() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.log.String()
+}
+
+// Audit returns the audit log so far.
+func (s *Server) Audit() []deemster.AuditEntry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.audit)
+}
+
+// Refusals returns the entries of the audit log that have one of the codes, or any code if none is given.
+func (s *Server) Refusals(codes ...deemster.Code) []deemster.AuditEntry {
+	return slices.DeleteFunc(s.Audit(), func(entry deemster.AuditEntry) bool {
+		return entry.Refusal == nil || len(codes) > 0 && !slices.Contains(codes, entry.Refusal.Code)
+	})
+}
+
+// Do runs a transaction in the next tick, and waits for it. The room must not be paused.
+func (s *Server) Do(work func(tx *deemster.Tx)) {
+	s.t.Helper()
+	done := make(chan struct{})
+	select {
+	case s.jobs <- func(tx *deemster.Tx) { defer close(done); work(tx) }:
+		<-done
+	case <-time.After(patience):
+		s.t.Fatal("the room does not tick")
+	}
+}
+
+// Wait returns once a condition holds. Use Do inside it to look at the room.
+func (s *Server) Wait(what string, holds func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// WaitLog returns once the log contains text.
+func (s *Server) WaitLog(text string) {
+	s.t.Helper()
+	s.Wait("the log says "+text, func() bool { return strings.Contains(s.Log(), text) })
+}

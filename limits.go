@@ -1,0 +1,60 @@
+package deemster
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// Limits bounds what clients can make the server hold or do. Zero means the default, which is above what real
+// games need. Each breach is logged with its cause, at a bounded rate.
+type Limits struct {
+	// Connections is the number of clients, on all transports. The default is 4,096.
+	Connections int
+	// ConnectionsPerAddress is the number from one IPv4 address or IPv6 /64. The default is 64, and does not
+	// apply to loopback, where a proxy or a load test stands for many.
+	ConnectionsPerAddress int
+	// HalfOpen is the number of unfinished handshakes on each transport. The default is 1,024.
+	HalfOpen int
+	// MessageBytes is the size of a client's largest message. The default is 256 KiB.
+	MessageBytes int
+	// Fragments is the number of pieces that such a message may come in on ENet. The default is 1,024.
+	Fragments int
+	// Nesting is how deeply a client's arrays and dictionaries may be nested. The default is 32.
+	Nesting int
+	// PathIDs is the number of live nodes that a Godot client may name by id. The default is 16,384.
+	PathIDs int
+	// RequestsPerSecond is how many of a client's requests are judged; the rest are refused with [CodeRate].
+	// The default is 1,000.
+	RequestsPerSecond int
+	// MessagesPerSecond counts all that a client sends, each relayed copy and each report included. A client
+	// that passes it is dropped. The default is 20,000.
+	MessagesPerSecond int
+	// BacklogBytes is how far a client may fall behind in reading before it is dropped. The default is 4 MiB.
+	BacklogBytes int
+	// Timeout is how long a client may stay silent, or take to authenticate. The default is 30 seconds, since
+	// Godot answers nothing while it loads a scene.
+	Timeout time.Duration
+}
+
+func (l Limits) withDefaults() (Limits, error) {
+	for field, value := range reflect.ValueOf(l).Fields() {
+		if value.Int() < 0 {
+			return l, fmt.Errorf("Limits.%s is negative: give a positive value, or zero for the default", field.Name)
+		}
+	}
+	return Limits{
+		Connections:           cmp.Or(l.Connections, 4096),
+		ConnectionsPerAddress: cmp.Or(l.ConnectionsPerAddress, 64),
+		HalfOpen:              cmp.Or(l.HalfOpen, 1024),
+		MessageBytes:          cmp.Or(l.MessageBytes, 256<<10),
+		Fragments:             cmp.Or(l.Fragments, 1024),
+		Nesting:               cmp.Or(l.Nesting, 32),
+		PathIDs:               cmp.Or(l.PathIDs, 16384),
+		RequestsPerSecond:     cmp.Or(l.RequestsPerSecond, 1000),
+		MessagesPerSecond:     cmp.Or(l.MessagesPerSecond, 20000),
+		BacklogBytes:          cmp.Or(l.BacklogBytes, 4<<20),
+		Timeout:               cmp.Or(l.Timeout, 30*time.Second),
+	}, nil
+}

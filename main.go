@@ -1,0 +1,63 @@
+package deemster
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// Main is a server's whole main function. It parses the command line, prints how to join, and serves until
+// SIGINT or SIGTERM, after which it returns. On an error it prints that and exits with status 1.
+//
+//	--listen ADDR           overrides Config.Listen
+//	--godot-manifest FILE   overrides the manifest that godot.NewProject was given
+//
+// It uses package flag's default set, so a program can add flags of its own. To read those before declaring
+// the game, parse them in a set of your own and call [Serve].
+func Main(game *Game, config Config) {
+	flag.StringVar(&config.Listen, "listen", cmp.Or(config.Listen, defaultListen), "the `address` for ENet and WebSocket")
+	if config.Godot != nil {
+		flag.Func("godot-manifest", "a `file` from \"deemster godot import\" to use instead of the built-in one", func(file string) (err error) {
+			specOf(config.Godot).Manifest, err = os.ReadFile(file)
+			return err
+		})
+	}
+	if flag.Parse(); flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
+		flag.Usage()
+		os.Exit(2)
+	}
+	listening := config.OnListen
+	config.OnListen = func(addr netip.AddrPort) {
+		printHowToJoin(game, config, addr)
+		if listening != nil {
+			listening(addr)
+		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := Serve(ctx, game, config)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func printHowToJoin(game *Game, config Config, addr netip.AddrPort) {
+	if addr.Addr().IsUnspecified() {
+		addr = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), addr.Port())
+	}
+	scheme := "ws"
+	if config.TLS != nil {
+		scheme = "wss"
+	}
+	fmt.Printf("%s is running. Join from Godot with either of:\n"+
+		"  ENetMultiplayerPeer.create_client(%q, %d)\n"+
+		"  WebSocketMultiplayerPeer.create_client(\"%s://%s\")\n"+
+		"Ctrl+C stops it.\n", game.core().Name, addr.Addr(), addr.Port(), scheme, addr)
+}

@@ -1,0 +1,108 @@
+package deemster
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/netip"
+
+	"github.com/deemster/deemster/godot"
+	"github.com/deemster/deemster/internal/godot/adapter"
+	"github.com/deemster/deemster/internal/godot/binding"
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/rate"
+	"github.com/deemster/deemster/internal/sealed"
+	"github.com/deemster/deemster/internal/server"
+	"github.com/deemster/deemster/internal/stage"
+	"github.com/deemster/deemster/internal/world"
+)
+
+const defaultListen = ":7000"
+
+// Config says how a game is served.
+type Config struct {
+	// Listen is the address for ENet on UDP and for WebSocket on TCP. The default is ":7000": that port on
+	// every IPv4 and IPv6 address. Port 0 picks a free one.
+	Listen string
+	// OnListen, if set, is told the address once clients can connect.
+	OnListen func(netip.AddrPort)
+	// Godot holds the game's bindings to the Godot project that plays it.
+	Godot *godot.Project
+	// Seed starts the room's generator. Zero picks one at random, which is logged.
+	Seed   uint64
+	Limits Limits
+
+	// Log gets the server's log, audit entries included. Nil means slog.Default.
+	Log *slog.Logger
+	// Audit, if set, gets every entry of the audit log, while Log gets a bounded share of repeated refusals.
+	// It runs on the room's goroutine, so it must not wait.
+	Audit func(AuditEntry)
+
+	// TLS, if set, makes WebSocket wss:// alone. DTLS does the same for ENet.
+	TLS, DTLS *tls.Config
+	// Origins admits web pages besides those on the server's own host name and on loopback. Each is a pattern
+	// for "host", "host:port" or "scheme://host[:port]", such as "*.example.com".
+	Origins []string
+	// Subprotocols are the WebSocket subprotocols to agree to, best first. Empty accepts a client's first.
+	Subprotocols []string
+}
+
+// Serve runs one room of a game until ctx ends. It then tells the clients, has them leave, and returns nil.
+// If a declaration or a binding is wrong it does not start, and the error lists them all.
+func Serve(ctx context.Context, game *Game, config Config) error {
+	if err := game.Check(); err != nil {
+		return err
+	}
+	if config.Godot == nil {
+		return errors.New("no client could join: set Config.Godot to a godot.Project")
+	}
+	limits, err := config.Limits.withDefaults()
+	if err != nil {
+		return err
+	}
+	log, seed := cmp.Or(config.Log, slog.Default()), cmp.Or(config.Seed, rand.Uint64())
+	var audit func(*world.Entry)
+	if config.Audit != nil {
+		audit = func(entry *world.Entry) { config.Audit(auditEntry(entry)) }
+	}
+	spec := specOf(config.Godot)
+	room, err := stage.Open(stage.Config{
+		Game: game.core(), Godot: spec, Seed: seed, AuthTimeout: limits.Timeout, Log: log, Audit: audit,
+		Limits: adapter.Limits{
+			Nesting: limits.Nesting, PathIDs: limits.PathIDs, QueueBytes: limits.BacklogBytes,
+			Requests: rate.PerSecond(limits.RequestsPerSecond), Messages: rate.PerSecond(limits.MessagesPerSecond),
+		},
+	})
+	if err != nil {
+		return err
+	}
+	settings := server.Config{
+		Listen: cmp.Or(config.Listen, defaultListen), Log: log,
+		TLS: config.TLS, DTLS: config.DTLS, Origins: config.Origins, Protocols: config.Subprotocols,
+		Seats: &link.Seats{Total: limits.Connections, PerAddress: limits.ConnectionsPerAddress, AnyLoopback: config.Limits.ConnectionsPerAddress == 0},
+		Limits: link.Limits{
+			MessageBytes: limits.MessageBytes, Fragments: limits.Fragments, HalfOpen: limits.HalfOpen,
+			BacklogBytes: limits.BacklogBytes, Timeout: limits.Timeout,
+		},
+	}
+	if spec.Decompressor != nil {
+		settings.Decompress = spec.Decompressor()
+	}
+	listener, err := server.Listen(room, settings)
+	if err != nil {
+		return fmt.Errorf("cannot listen on %s: %w", settings.Listen, err)
+	}
+	log.Info("listening", "game", game.core().Name, "addr", listener.Addr(), "tick_rate", game.core().Rate, "seed", seed)
+	if config.OnListen != nil {
+		config.OnListen(listener.Addr())
+	}
+	return listener.Run(ctx, game.core().Time)
+}
+
+func specOf(project *godot.Project) *binding.Spec {
+	return sealed.Open((*sealed.Box[binding.Spec])(project))
+}
