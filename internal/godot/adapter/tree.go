@@ -59,10 +59,13 @@ type node struct {
 	guestIndex int
 	name, path string
 
-	netID    uint32
-	feeds    []feed // by the order of the form's streams
-	report   *report
-	views    []*view
+	netID  uint32
+	feeds  []feed // by the order of the form's streams
+	report *report
+	views  []*view
+	// showing has the client of each view that is shown, and nil for the rest. The busiest loop reads it, where
+	// following each view's pointer missed the cache and took half of a tick.
+	showing  []*client
 	editedIn uint64
 	retired  bool
 }

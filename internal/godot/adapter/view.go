@@ -48,7 +48,7 @@ func (c *client) want(n *node, how urgency) *view {
 		}
 	}
 	v := &view{client: c, node: n, host: host, index: len(n.views)}
-	c.views[n], n.views = v, append(n.views, v)
+	c.views[n], n.views, n.showing = v, append(n.views, v), append(n.showing, nil)
 	c.queue.push(intent{kind: showView, view: v, how: how})
 	return v
 }
@@ -107,6 +107,7 @@ func (c *client) hide(v *view, removed bool) {
 func (v *view) detach() {
 	if at := v.index; at != unlisted {
 		v.node.views = cut(v.node.views, at, func(moved *view) { moved.index = at })
+		v.node.showing = cut(v.node.showing, at, func(*client) {})
 		v.index = unlisted
 		delete(v.client.views, v.node)
 	}
