@@ -92,8 +92,9 @@ func (t *Table[T]) Only(tx *Tx) (*T, error) {
 // remove rows; it does not visit those that it spawns.
 func (t *Table[T]) All(tx *Tx) iter.Seq2[Ref[T], T] {
 	return func(yield func(Ref[T], T) bool) {
-		for e := range tx.room().All(t.core) {
-			if !yield(refTo[T](e), *mem.As[T](e.Row)) {
+		rows := tx.room().Cursor(t.core)
+		for rows.Next() {
+			if !yield(refTo[T](rows.Entity), *mem.As[T](rows.Entity.Row)) {
 				return
 			}
 		}

@@ -77,13 +77,31 @@ func (r *Room) Count(table *Table) int { return r.store(table).count }
 // All yields a table's live entities in a repeatable order. Those spawned meanwhile are left out.
 func (r *Room) All(table *Table) iter.Seq[*Entity] {
 	return func(yield func(*Entity) bool) {
-		s, newest := r.store(table), r.lastID
-		for i := 0; i < len(s.cells); i++ {
-			if e := s.cells[i].entity; e != nil && e.live && e.ID <= newest && !yield(e) {
-				return
-			}
+		for c := r.Cursor(table); c.Next() && yield(c.Entity); { //nolint:revive // the condition does the work
 		}
 	}
+}
+
+// Cursor is All for an iterator that wraps it, which would otherwise allocate.
+type Cursor struct {
+	Entity *Entity
+	store  *store
+	newest uint64
+	next   int
+}
+
+// Cursor stands before a table's first entity.
+func (r *Room) Cursor(table *Table) Cursor { return Cursor{store: r.store(table), newest: r.lastID} }
+
+// Next moves on, and reports whether there is an Entity.
+func (c *Cursor) Next() bool {
+	for c.next < len(c.store.cells) {
+		c.Entity, c.next = c.store.cells[c.next].entity, c.next+1
+		if e := c.Entity; e != nil && e.live && e.ID <= c.newest {
+			return true
+		}
+	}
+	return false
 }
 
 // Children yields an entity's live children. One that left and came back may be yielded twice.

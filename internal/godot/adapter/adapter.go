@@ -25,7 +25,7 @@ import (
 type Limits struct {
 	Nesting, PathIDs   int
 	Requests, Messages rate.Rate
-	// QueueBytes bounds what waits for a client, besides one spawn for each node.
+	// QueueBytes bounds what waits for a client, besides a despawn and a spawn for each node.
 	QueueBytes int
 }
 
@@ -48,7 +48,10 @@ type Adapter struct {
 
 	tree
 	feeds
-	disputed []*node // whose owner may hold other values than the room
+	// common is the SYNC for what every client has, and commonFit the size that all of them take in one piece.
+	common    batch
+	commonFit int
+	disputed  []*node // whose owner may hold other values than the room
 
 	// lastEvent finds, for an entity that this step removes, the last event about it in the log.
 	lastEvent map[*world.Entity]int
@@ -100,6 +103,7 @@ func (a *Adapter) Publish(changes *world.Changes, shifts []interest.Shift) {
 	}
 	a.correct()
 	a.repeat()
+	a.flushCommon()
 	for _, c := range a.clients {
 		c.flush()
 	}

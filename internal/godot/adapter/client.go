@@ -23,8 +23,9 @@ type client struct {
 	stream bool
 	fit    int
 
-	views map[*node]*view
-	queue queue
+	views     map[*node]*view
+	mostViews int
+	queue     queue
 	// behind says that the queue was not empty when the step began.
 	behind bool
 	gates  []*view // those that are not open
@@ -132,11 +133,11 @@ func (c *client) flush() {
 	c.flushBatches()
 	c.pump()
 	c.probe()
-	const spawnBytes = 2 * intentBytes
+	c.mostViews = max(c.mostViews, len(c.views)) // each may be waiting to go, with another to take its place
 	switch {
 	case c.kicked:
 		c.dismiss(c.reason)
-	case c.queue.bytes > c.a.limits.QueueBytes+spawnBytes*len(c.views):
+	case c.queue.bytes > c.a.limits.QueueBytes+2*intentBytes*c.mostViews:
 		c.expel("it is too far behind", "queued_bytes", c.queue.bytes)
 	}
 }

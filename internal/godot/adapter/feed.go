@@ -170,11 +170,7 @@ func (a *Adapter) sync(f *feed, reliable bool) {
 	toOthers := a.syncsTo(f, false)
 	if f.id != 0 && n.owner == nil && toOthers && !reliable { // most of a busy game's bytes: the same entry for all
 		a.entry = wire.AppendSyncEntry(a.entry[:0], f.id, a.values)
-		for _, c := range n.showing {
-			if c != nil {
-				c.batch(looseSyncs, a.entry)
-			}
-		}
+		a.share(n, a.entry)
 		return
 	}
 	for _, v := range n.views {

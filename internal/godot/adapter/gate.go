@@ -12,6 +12,8 @@ import (
 const (
 	// patience is how long the queue waits for a scene that the client is known not to have.
 	patience = 10 * time.Second
+	// echoLimit is how long a client that keeps its connection may leave an echo unanswered.
+	echoLimit = time.Minute
 	// The wait between two probes doubles from the first to the last.
 	firstRetry, lastRetry = 100 * time.Millisecond, time.Second
 )
@@ -28,7 +30,8 @@ type gate struct {
 	calm bool
 	// deaf says that the client is to call when it is ready, and has not.
 	deaf        bool
-	probe, echo uint32 // in flight
+	probe, echo uint32 // in flight, since askedAt
+	askedAt     time.Duration
 	// missed says that the client has been found without the scene, first at missedAt.
 	missed                   bool
 	missedAt, retry, retryAt time.Duration
@@ -38,6 +41,7 @@ type gate struct {
 func (c *client) enter(v *view) {
 	if v.state = shown; v.index != unlisted {
 		v.node.showing[v.index] = c
+		v.node.shownTo++
 	}
 	if form := v.node.form; form.Origin <= binding.Loaded && !form.Certain {
 		v.gate = &gate{calm: form.Origin == binding.Mounted, deaf: form.Ready != nil, retry: firstRetry}
@@ -87,7 +91,10 @@ func (g *gate) hint() {
 func (c *client) probe() {
 	c.gates = slices.DeleteFunc(c.gates, func(v *view) bool { return v.gate == nil || v.state == ended })
 	for _, v := range c.gates {
-		if g := v.gate; g.wanted && !g.deaf && g.echo == 0 && c.a.now >= g.retryAt {
+		if g := v.gate; g.echo != 0 && c.a.now > g.askedAt+echoLimit {
+			c.expel("it confirms no node path, as Godot 4.3 and later do")
+		} else if g.wanted && !g.deaf && g.echo == 0 && c.a.now >= g.retryAt {
+			g.askedAt = c.a.now
 			if g.calm {
 				g.probe = c.announce(nil, v.node, v.node.form.Anchors["."])
 			}

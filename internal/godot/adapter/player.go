@@ -71,7 +71,10 @@ func (a *Adapter) joined(peer world.Peer) {
 		return // the host
 	}
 	c := p.joiner
+	a.flushCommon() // the newcomer may not see what is in it
+	a.commonFit = c.fit
 	for _, other := range a.clients {
+		a.commonFit = min(a.commonFit, other.fit)
 		other.queue.push(intent{kind: addPeer, player: p})
 		c.queue.push(intent{kind: addPeer, player: other.player})
 	}

@@ -9,8 +9,8 @@ import (
 // spawns fresh.
 const window = 128 << 10
 
-// intentBytes is about what an intent takes in memory.
-const intentBytes = 48
+// intentBytes is about what an intent keeps in memory, with its view.
+const intentBytes = 256
 
 type intentKind uint8
 

@@ -66,6 +66,7 @@ type node struct {
 	// showing has the client of each view that is shown, and nil for the rest. The busiest loop reads it, where
 	// following each view's pointer missed the cache and took half of a tick.
 	showing  []*client
+	shownTo  int
 	editedIn uint64
 	retired  bool
 }

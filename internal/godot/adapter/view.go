@@ -106,6 +106,9 @@ func (c *client) hide(v *view, removed bool) {
 
 func (v *view) detach() {
 	if at := v.index; at != unlisted {
+		if v.node.showing[at] != nil {
+			v.node.shownTo--
+		}
 		v.node.views = cut(v.node.views, at, func(moved *view) { moved.index = at })
 		v.node.showing = cut(v.node.showing, at, func(*client) {})
 		v.index = unlisted
