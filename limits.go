@@ -3,6 +3,7 @@ package deemster
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"time"
 )
@@ -34,16 +35,18 @@ type Limits struct {
 	// BacklogBytes is how far a client may fall behind in reading before it is dropped. The default is 4 MiB.
 	BacklogBytes int
 	// Timeout is how long a client may stay silent, or take to authenticate. The default is 30 seconds, since
-	// Godot answers nothing while it loads a scene.
+	// Godot answers nothing while it loads a scene. A stall of the server's own counts for a quarter of it at most.
 	Timeout time.Duration
 }
 
 func (l Limits) withDefaults() (Limits, error) {
 	for field, value := range reflect.ValueOf(l).Fields() {
 		if value.Int() < 0 {
-			return l, fmt.Errorf("Limits.%s is negative: give a positive value, or zero for the default", field.Name)
+			return l, fmt.Errorf("the setting Limits.%s is negative: give a positive value, or zero for the default", field.Name)
 		}
 	}
+	// Sums are made with these two, which would overflow if they were math.MaxInt to mean "no limit".
+	l.BacklogBytes, l.Timeout = min(l.BacklogBytes, math.MaxInt/4), min(l.Timeout, math.MaxInt64/4)
 	return Limits{
 		Connections:           cmp.Or(l.Connections, 4096),
 		ConnectionsPerAddress: cmp.Or(l.ConnectionsPerAddress, 64),

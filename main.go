@@ -9,10 +9,12 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // Main is a server's whole main function. It parses the command line, prints how to join, and serves until
-// SIGINT or SIGTERM, after which it returns. On an error it prints that and exits with status 1.
+// SIGINT or SIGTERM, after which it returns. On an error it prints that and exits with status 1, or 2 for a
+// command line that it cannot parse.
 //
 //	--listen ADDR           overrides Config.Listen
 //	--godot-manifest FILE   overrides the manifest that godot.NewProject was given
@@ -21,11 +23,9 @@ import (
 // the game, parse them in a set of your own and call [Serve].
 func Main(game *Game, config Config) {
 	flag.StringVar(&config.Listen, "listen", cmp.Or(config.Listen, defaultListen), "the `address` for ENet and WebSocket")
+	var manifest string
 	if config.Godot != nil {
-		flag.Func("godot-manifest", "a `file` from \"deemster godot import\" to use instead of the built-in one", func(file string) (err error) {
-			specOf(config.Godot).Manifest, err = os.ReadFile(file)
-			return err
-		})
+		flag.StringVar(&manifest, "godot-manifest", "", "a `file` from \"deemster godot import\" to use instead of the built-in one")
 	}
 	if flag.Parse(); flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
@@ -40,12 +40,26 @@ func Main(game *Game, config Config) {
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	err := Serve(ctx, game, config)
-	if stop(); err != nil {
+	// A later signal ends the process at once. Not the very next: timeout(1), for one, sends two together.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	if err := serveManifest(ctx, game, config, manifest); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+// serveManifest is Serve with the manifest in a file, if one is named.
+func serveManifest(ctx context.Context, game *Game, config Config, file string) (err error) {
+	if file == "" {
+		return Serve(ctx, game, config)
+	}
+	if specOf(config.Godot).Manifest, err = os.ReadFile(file); err != nil {
+		return fmt.Errorf("cannot read the Godot manifest: %w", err)
+	}
+	if err = Serve(ctx, game, config); err != nil {
+		return fmt.Errorf("%w\n(the Godot manifest is %s)", err, file)
+	}
+	return nil
 }
 
 func printHowToJoin(game *Game, config Config, addr netip.AddrPort) {

@@ -94,7 +94,7 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 	}
 	listener, err := server.Listen(room, settings)
 	if err != nil {
-		return fmt.Errorf("cannot listen on %s: %w", settings.Listen, err)
+		return fmt.Errorf("cannot listen on %q: %w", settings.Listen, err)
 	}
 	log.Info("listening", "game", game.core().Name, "addr", listener.Addr(), "tick_rate", game.core().Rate, "seed", seed)
 	if config.OnListen != nil {

@@ -12,7 +12,7 @@ import (
 //go:embed godot.json
 var manifest []byte
 
-func main() { deemster.Main(newGame(), deemster.Config{Godot: bind(manifest)}) }
+func main() { deemster.Main(newShooter().game, deemster.Config{Godot: bind(manifest)}) }
 
 // bind says which scene stands for each table, and which RPC for each request.
 func bind(manifest []byte) *godot.Project {

@@ -16,13 +16,37 @@ type player struct {
 	*enginetest.Godot
 	// self is an expression for this player's node, on any screen.
 	self string
+	id   int32
 }
 
 func join(t *testing.T, project, address string) player {
 	t.Helper()
-	g := enginetest.Start(t, project, "--server="+address)
+	return spawned(enginetest.Start(t, project, "--server="+address))
+}
+
+func spawned(g *enginetest.Godot) player {
 	g.Wait(`node("Main/Players/%d" % multiplayer.get_unique_id()) != null`)
-	return player{g, fmt.Sprintf(`node("Main/Players/%.0f")`, g.Eval("multiplayer.get_unique_id()"))}
+	p := player{Godot: g}
+	g.EvalInto("multiplayer.get_unique_id()", &p.id)
+	p.self = fmt.Sprintf(`node("Main/Players/%d")`, p.id)
+	return p
+}
+
+// joinLate joins over ENet, and checks the hp that the lowest enemy has in its _ready, before any frame or
+// later message. To be listening by then, the game starts with no server to go to.
+func joinLate(t *testing.T, project, address string, hp float64) player {
+	t.Helper()
+	g := enginetest.Start(t, project, "--server=")
+	g.Do(fmt.Sprintf(`
+		node("Main/Enemies").child_entered_tree.connect(func(enemy):
+			enemy.ready.connect(func(): vars[int(enemy.position.y)] = enemy.hp))
+		scene.server = %q
+		scene._join_with_enet()`, address))
+	g.Wait("vars.has(300)")
+	if first := g.Eval("vars[300]"); first != hp {
+		t.Errorf("a late joiner's enemy began with %v hp, want %v", first, hp)
+	}
+	return spawned(g)
 }
 
 // watchEnemy records each hp that the lowest enemy has on this screen, and 0 when it goes.
@@ -71,13 +95,13 @@ func (p player) seesStanding(other player) {
 	p.Wait(fmt.Sprintf("%s.position == %s", other.self, other.Eval("var_to_str("+other.self+".position)")))
 }
 
-func playThrough(t *testing.T, project string, server *servetest.Server, addresses [3]string) {
-	gunner, friend := join(t, project, addresses[0]), join(t, project, addresses[1])
+func playThrough(t *testing.T, server *servetest.Server, addresses [3]string) {
+	gunner, friend := join(t, "godot", addresses[0]), join(t, "godot", addresses[1])
 	gunnerSaw, friendSaw := gunner.watchEnemy(), friend.watchEnemy()
 	gunner.hit(gunnerSaw)
 	friend.Wait(friendSaw + ".seen == [30, 20]")
 
-	late := join(t, project, addresses[2])
+	late := joinLate(t, "godot", addresses[2], 20)
 	lateSaw := late.watchEnemy()
 	late.Wait(lateSaw + ".seen == [20]")
 	late.seesStanding(gunner)
@@ -101,20 +125,20 @@ func playThrough(t *testing.T, project string, server *servetest.Server, address
 	late.Wait(gunner.self + " == null")
 
 	if refused := server.Refusals(); len(refused) > 0 {
-		t.Errorf("an honest player was held back: %+v", refused[0])
+		t.Errorf("an honest player was held back: %s: %v", refused[0].Request, refused[0].Refusal)
 	}
 	server.Stop()
 	friend.Wait(`not scene.connected`)
 }
 
 func serve(t *testing.T, manifest []byte) *servetest.Server {
-	return servetest.Start(t, newGame(), deemster.Config{Godot: bind(manifest)})
+	return servetest.Start(t, newShooter().game, deemster.Config{Godot: bind(manifest)})
 }
 
 func TestPlayersOnENetAndWebSocketSeeTheSameFight(t *testing.T) {
 	server := serve(t, manifest)
 	address := server.Addr.String()
-	playThrough(t, "godot", server, [3]string{address, "ws://" + address, address})
+	playThrough(t, server, [3]string{address, "ws://" + address, address})
 }
 
 func TestTheFightIsTheSameOnABadLink(t *testing.T) {
@@ -122,7 +146,7 @@ func TestTheFightIsTheSameOnABadLink(t *testing.T) {
 	// A round trip of 120 to 180 ms. The jitter spans two frames, which reorders them.
 	link := netsim.Proxy(t, server.Addr, 1, netsim.Conditions{Delay: 60 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.05, MTU: 1280})
 	address := link.Addr().String()
-	playThrough(t, "godot", server, [3]string{address, address, address})
+	playThrough(t, server, [3]string{address, address, address})
 	if link.Dropped() == 0 {
 		t.Error("the link lost nothing")
 	}

@@ -48,16 +48,18 @@ type Shoot struct{}
 type Wave struct{}
 
 type shooter struct {
+	game    *deemster.Game
 	players *deemster.Table[Player]
 	enemies *deemster.Table[Enemy]
 	bullets *deemster.Table[Bullet]
 	waves   *deemster.Timer[Wave]
 }
 
-func newGame() *deemster.Game {
+func newShooter() shooter {
 	game := deemster.NewGame("shooter")
 	game.SetTickRate(60)
 	s := shooter{
+		game:    game,
 		players: deemster.Declare[Player](game),
 		enemies: deemster.Declare[Enemy](game),
 		bullets: deemster.Declare[Bullet](game),
@@ -72,7 +74,7 @@ func newGame() *deemster.Game {
 	s.enemies.OnTick(walk)
 	s.bullets.OnTick(s.fly)
 	s.waves.OnFire(s.sendWave)
-	return game
+	return s
 }
 
 func (s shooter) join(tx *deemster.Tx, peer deemster.Peer) error {

@@ -37,19 +37,20 @@ type Server struct {
 	stage      *stage.Stage
 	transports []link.Transport
 	addr       netip.AddrPort
-	start      time.Time
+	clock      clock
 }
 
 // Listen opens the sockets.
 func Listen(s *stage.Stage, config Config) (*Server, error) {
-	host, port, err := net.SplitHostPort(config.Listen)
-	if err != nil {
-		return nil, err
+	host, digits, splitErr := net.SplitHostPort(config.Listen)
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if splitErr != nil || err != nil {
+		return nil, errors.New(`write HOST:PORT with a port up to 65535, such as ":7000", "127.0.0.1:7000" or "[::1]:7000"`)
 	}
 	// The system picks a port that is free for UDP, which may be taken for TCP.
 	for tries := 0; ; tries++ {
 		server, err := listen(s, host, config)
-		if err == nil || port != "0" || tries == 10 {
+		if err == nil || port != 0 || tries == 10 {
 			return server, err
 		}
 	}
@@ -75,7 +76,10 @@ func listen(s *stage.Stage, host string, config Config) (*Server, error) {
 		return nil, errors.Join(err, socket.Close())
 	}
 	datagrams := enet.NewHost(socket, s.Acceptor(), enet.Config{Limits: config.Limits, Seats: config.Seats, Seed: rand.Uint64(), Decompress: config.Decompress})
-	return &Server{stage: s, transports: []link.Transport{datagrams, streams}, addr: addr, start: time.Now()}, nil
+	return &Server{
+		stage: s, transports: []link.Transport{datagrams, streams}, addr: addr,
+		clock: clock{read: time.Now(), longest: max(config.Limits.Timeout/4, 2*pollEvery)},
+	}, nil
 }
 
 // Addr is the address that the server listens on.
@@ -99,19 +103,19 @@ const (
 func (s *Server) Run(ctx context.Context, tick func(n uint64) time.Duration) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var lost time.Duration
+	start := time.Now() // moves on by the time that the room loses
 	for ticks := uint64(0); ctx.Err() == nil; {
-		now := s.poll()
-		if late := now - lost - tick(ticks); late >= 0 {
+		s.poll()
+		if late := time.Since(start) - tick(ticks); late >= 0 {
 			if late > catchUp {
-				lost += late
+				start = start.Add(late)
 				s.stage.Log().Log(slog.LevelWarn, "overloaded", "the room cannot keep its tick rate, and slows down", "lost", late)
 			}
 			ticks++
 			s.stage.Step()
 		}
-		now = s.flush()
-		timer.Reset(min(tick(ticks)+lost-now, pollEvery))
+		s.flush()
+		timer.Reset(min(tick(ticks)-time.Since(start), pollEvery))
 		select {
 		case <-timer.C:
 		case <-ctx.Done():
@@ -120,27 +124,27 @@ func (s *Server) Run(ctx context.Context, tick func(n uint64) time.Duration) err
 	return s.stop()
 }
 
-func (s *Server) poll() time.Duration {
-	now := time.Since(s.start)
+func (s *Server) poll() {
+	now := s.clock.now()
 	s.stage.Advance(now)
 	for _, t := range s.transports {
 		for round := 0; round < pollRounds && t.Poll(now) > 0; round++ { //nolint:revive // the condition does the work
 		}
 	}
-	return now
 }
 
-func (s *Server) flush() time.Duration {
+func (s *Server) flush() {
 	for _, t := range s.transports {
-		t.Flush(time.Since(s.start))
+		t.Flush(s.clock.now())
 	}
-	return time.Since(s.start)
 }
 
 func (s *Server) stop() error {
 	s.stage.Close("the server is stopping")
-	for deadline := s.flush() + farewell; s.open() > 0 && s.poll() < deadline; s.flush() {
+	s.flush()
+	for began := time.Now(); s.open() > 0 && time.Since(began) < farewell; s.flush() {
 		time.Sleep(pollEvery / 4)
+		s.poll()
 	}
 	var errs []error
 	for _, t := range s.transports {

@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	each  = rate.Rate{Count: 10, Per: 10 * time.Second}
+	each = rate.Rate{Count: 10, Per: 10 * time.Second}
+	// total is for each level, so that no crowd of warnings hides an error.
 	total = rate.Rate{Count: 1000, Per: 10 * time.Second}
 )
 
@@ -21,10 +22,10 @@ const maxKinds = 1024
 
 // Logger is not safe for concurrent use.
 type Logger struct {
-	log   *slog.Logger
-	now   time.Duration
-	kinds map[any]*kind
-	all   rate.Bucket
+	log    *slog.Logger
+	now    time.Duration
+	kinds  map[any]*kind
+	levels map[slog.Level]*rate.Bucket
 }
 
 type kind struct {
@@ -33,7 +34,9 @@ type kind struct {
 }
 
 // New returns a logger that writes to log.
-func New(log *slog.Logger) *Logger { return &Logger{log: log, kinds: map[any]*kind{}} }
+func New(log *slog.Logger) *Logger {
+	return &Logger{log: log, kinds: map[any]*kind{}, levels: map[slog.Level]*rate.Bucket{}}
+}
 
 // Advance sets the time.
 func (l *Logger) Advance(now time.Duration) {
@@ -44,12 +47,18 @@ func (l *Logger) Advance(now time.Duration) {
 
 // Log writes a line, unless there have been too many with the same key, which must be comparable.
 func (l *Logger) Log(level slog.Level, key any, message string, args ...any) {
+	if !l.log.Enabled(context.Background(), level) {
+		return
+	}
+	if l.levels[level] == nil {
+		l.levels[level] = new(rate.Bucket)
+	}
 	k := l.kinds[key]
 	if k == nil {
 		k = new(kind)
 		l.kinds[key] = k
 	}
-	if !k.bucket.Take(each, l.now) || !l.all.Take(total, l.now) {
+	if !k.bucket.Take(each, l.now) || !l.levels[level].Take(total, l.now) {
 		k.skipped++
 		return
 	}
