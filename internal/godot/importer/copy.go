@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // copyProject copies what Godot would see of a project. Links are replaced by what they point to, so that
@@ -39,6 +40,8 @@ func copyTree(ctx context.Context, to, from string, enclosing []fs.FileInfo) err
 		return nil
 	case err != nil:
 		return err
+	case info.Mode().IsRegular() && strings.EqualFold(filepath.Ext(strings.TrimSuffix(from, ".import")), ".blend"):
+		return nil // the editor would stop to ask where Blender is, and import nothing at all
 	case info.Mode().IsRegular():
 		return copyFile(to, from)
 	case !info.IsDir() || slices.ContainsFunc(enclosing, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):

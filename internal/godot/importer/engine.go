@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,9 +76,12 @@ func (e engine) run(ctx context.Context, doing string, args ...string) (string, 
 
 var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
+// nativeFrame is a line of a crash's backtrace that has an address and no name, and would crowd out the cause.
+var nativeFrame = regexp.MustCompile(`^\[\d+\] .*\(\?\?:0\)$`)
+
 // tail returns the end of the engine's output, fit to show.
 func tail(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(log), "\n"), nativeFrame.MatchString)
 	lines = lines[max(0, len(lines)-30):]
 	for i, line := range lines {
 		lines[i] = "  " + printable(line)

@@ -31,7 +31,7 @@ func roundLevel(level *manifest.Level, perUnit float64) {
 		return
 	}
 	const fine = 1e6 // for directions, whose error grows with distance
-	for _, marker := range level.Markers {
+	for _, marker := range slices.Concat(level.Markers, level.Movers) {
 		roundRows(perUnit, marker.Position)
 		roundRows(fine, marker.Rotation)
 	}

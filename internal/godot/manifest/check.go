@@ -159,12 +159,13 @@ func (l *Level) check(dimensions int) *fault {
 	if l == nil {
 		return nil
 	}
-	return cmp.Or(checkList("bodies", l.Bodies, func(b Body) *fault {
-		return cmp.Or(checkPath(b.Path), checkList("shapes", b.Shapes, func(s Shape) *fault { return s.check(dimensions) }))
-	}), checkList("markers", l.Markers, func(m Marker) *fault {
+	marker := func(m Marker) *fault {
 		angles := dimensions * (dimensions - 1) / 2
 		return cmp.Or(checkPath(m.Path), numbers(dimensions)(m.Position), numbers(angles)(m.Rotation))
-	}))
+	}
+	return cmp.Or(checkList("bodies", l.Bodies, func(b Body) *fault {
+		return cmp.Or(checkPath(b.Path), checkList("shapes", b.Shapes, func(s Shape) *fault { return s.check(dimensions) }))
+	}), checkList("markers", l.Markers, marker), checkList("movers", l.Movers, marker))
 }
 
 func (s Shape) check(dimensions int) *fault {

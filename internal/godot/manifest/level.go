@@ -5,6 +5,8 @@ package manifest
 type Level struct {
 	Bodies  []Body   `json:"bodies,omitempty"`
 	Markers []Marker `json:"markers,omitempty"`
+	// Movers is where each character, rigid or animatable body starts, other than the scene's root.
+	Movers []Marker `json:"movers,omitempty"`
 }
 
 // Body is the enabled collision of a static body, an area, a grid map, a CSG tree, or one physics

@@ -29,7 +29,7 @@ type Scene struct {
 	// Nodes lists the root and every node that has a script, is the root of an instanced scene, or is a
 	// spawner or a synchronizer, in the order in which they enter the tree.
 	Nodes []Node `json:"nodes"`
-	// Level2D and Level3D are nil if the scene has no static collision and no markers of that kind.
+	// Level2D and Level3D are nil if the scene has no static collision, markers or movers of that kind.
 	Level2D *Level `json:"level_2d,omitempty"`
 	Level3D *Level `json:"level_3d,omitempty"`
 }

@@ -56,17 +56,14 @@ func _place_scene_tiles(node: Node) -> void:
 
 
 func _visit(node: Node) -> void:
-	if node is Marker2D:
-		var at: Transform2D = _to_top_2d * node.global_transform
-		_add("level_2d", "markers", node, {"position": Shapes2D.numbers(at.origin), "rotation": [at.get_rotation()]})
-	elif node is Marker3D:
-		var at: Transform3D = _to_top_3d * node.global_transform
-		var angles: Vector3 = at.basis.orthonormalized().get_euler()
-		_add("level_3d", "markers", node, {"position": Shapes3D.numbers(at.origin), "rotation": Shapes3D.numbers(angles)})
+	if node is Marker2D or node is Marker3D:
+		_add_place("markers", node)
 	elif node is StaticBody2D and node is not AnimatableBody2D or node is Area2D:
 		_add_body("level_2d", node, node.collision_layer, _owned_2d(node))
 	elif node is StaticBody3D and node is not AnimatableBody3D or node is Area3D:
 		_add_body("level_3d", node, node.collision_layer, _owned_3d(node))
+	elif node != _top and (node is PhysicsBody2D or node is PhysicsBody3D):
+		_add_place("movers", node)
 	elif node is TileMapLayer:
 		_add_tiles(node)
 	elif node.is_class("GridMap"):
@@ -77,6 +74,16 @@ func _visit(node: Node) -> void:
 	# A TileMap keeps its layers as internal TileMapLayer children.
 	for child: Node in node.get_children(node.is_class("TileMap")):
 		_visit(child)
+
+
+func _add_place(list: String, node: Node) -> void:
+	if node is Node2D:
+		var at: Transform2D = _to_top_2d * node.global_transform
+		_add("level_2d", list, node, {"position": Shapes2D.numbers(at.origin), "rotation": [at.get_rotation()]})
+	else:
+		var at: Transform3D = _to_top_3d * node.global_transform
+		var angles: Vector3 = at.basis.orthonormalized().get_euler()
+		_add("level_3d", list, node, {"position": Shapes3D.numbers(at.origin), "rotation": Shapes3D.numbers(angles)})
 
 
 func _owned_2d(body: CollisionObject2D) -> Array[Dictionary]:

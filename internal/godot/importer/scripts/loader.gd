@@ -107,6 +107,8 @@ func _load_scene(path: String, user: String) -> PackedScene:
 			whole = _exists(file, path) and whole
 		elif file.get_extension() in SCENES:
 			whole = _scene_loads(file, path) and whole
+		elif file.get_extension().to_lower() == "blend":
+			warn(path, "uses %s, whose nodes are left out because the import does not run Blender: export it as .glb if it has collision" % file)
 		elif not ResourceLoader.exists(file):
 			warn(path, "uses %s, which is missing or cannot be loaded" % file)
 	if not whole:
@@ -124,9 +126,8 @@ func _replay(packed: PackedScene, path: String) -> Node:
 	for i: int in state.get_node_count():
 		var node: Node = _create(state, i, path)
 		if top == null:
-			if node == null:
-				return null # the scene that it inherits has failed
-			top = node
+			top = node if node else Node3D.new() # it inherits a model that is missing, or a scene that has failed
+			node = top
 			top.name = state.get_node_name(i)
 			top.remove_meta(&"_instance")
 		elif node == null:
@@ -170,6 +171,8 @@ func _apply(state: SceneState, i: int, node: Node, path: String) -> void:
 		var property: StringName = state.get_node_property_name(i, p)
 		var value: Variant = state.get_node_property_value(i, p)
 		values[property] = value
+		if property == &"spawn_path" and node is MultiplayerSpawner:
+			continue # it would watch that node at once, and crash the engine if a child entered the tree before it
 		if property != &"script":
 			node.set(property, value)
 		elif value != null and not is_sound(value):

@@ -50,7 +50,8 @@ func _spawner(spawner: MultiplayerSpawner, path: String) -> Dictionary:
 		# The spawner itself forgets a uid that it cannot resolve, and the error should name it.
 		for scene: String in Loader.stored(spawner, &"_spawnable_scenes"):
 			scenes.append(Loader.resolve(scene))
-	var parent: String = "" if spawner.spawn_path.is_empty() else _follow(path, spawner.spawn_path)
+	var spawn_path: Variant = Loader.stored(spawner, &"spawn_path")
+	var parent: String = _follow(path, spawn_path) if spawn_path else ""
 	return {"parent": parent, "scenes": scenes, "limit": spawner.spawn_limit}
 
 
