@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,39 @@ func TestImportWritesAManifestAndKeepsItOnFailure(t *testing.T) {
 	}
 	if m, err := manifest.Parse(data); err != nil || m.Autoloads["Shop"] == nil {
 		t.Errorf("%v:\n%s", err, data)
+	}
+}
+
+func TestGoWritesAServerOnceAndNeverOverIt(t *testing.T) {
+	godot := enginetest.Path(t)
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS("maze", fstest.MapFS{"project.godot": {Data: []byte("config_version=5\n")}}); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{"godot", "import", "maze/project.godot", "--go", "my server/main.go", "--godot", godot}
+	if out, err := run(t, args...); err != nil || !strings.Contains(out, "cd 'my server'\n  go mod init server\n  go mod tidy\n  go run .\n") {
+		t.Fatalf("%v:\n%s", err, out)
+	}
+	if source, err := os.ReadFile("my server/main.go"); err != nil || !strings.Contains(string(source), `NewGame("maze")`) {
+		t.Fatalf("%v:\n%s", err, source)
+	}
+
+	if err := errors.Join(os.WriteFile("my server/main.go", []byte("mine"), 0o600), os.Remove("my server/godot.json")); err != nil {
+		t.Fatal(err)
+	}
+	if out, err := run(t, args...); err != nil || !strings.Contains(out, "left as it is") {
+		t.Errorf("%v:\n%s", err, out)
+	}
+	if _, err := os.Stat("my server/godot.json"); err != nil {
+		t.Errorf("the manifest was not written again: %v", err)
+	}
+	for output, want := range map[string]string{"godot.json": "go:embed", "my server/main.go": "-o names the manifest"} {
+		if _, err := run(t, append(args, "-o", output)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("-o %s: %v", output, err)
+		}
+	}
+	if source, _ := os.ReadFile("my server/main.go"); string(source) != "mine" {
+		t.Errorf("the Go file became:\n%s", source)
 	}
 }
 
