@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/roomtest"
+)
+
+const gold = "gold"
+
+// holdings counts gold and each kind of item, for the players given.
+func (r room) holdings(peers ...deemster.Peer) map[string]int {
+	all := map[string]int{gold: 0, sword: 0, bow: 0, staff: 0, potion: 0}
+	r.Do(func(tx *deemster.Tx) {
+		for _, peer := range peers {
+			all[gold] += sure(r.player(tx, peer)).Gold
+			for ref, item := range r.items.All(tx) {
+				if ref.Owner(tx) == peer {
+					all[item.Kind]++
+				}
+			}
+		}
+	})
+	return all
+}
+
+// pick returns a live row, or now and then one that has gone.
+func pick[T any](random *rand.Rand, r room, table *deemster.Table[T], known *[]deemster.Ref[T]) deemster.Ref[T] {
+	if live := refs(r, table); len(live) > 0 && random.IntN(5) > 0 {
+		*known = append(*known, live[random.IntN(len(live))])
+		return (*known)[len(*known)-1]
+	}
+	return (*known)[random.IntN(len(*known))]
+}
+
+// Gold and items come only from joins, pick-ups and the shop, and go only by the shop, drinking and leaving.
+func TestGoldAndItemsAreConserved(t *testing.T) {
+	accepted := map[string]int{}
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { conserves(t, rand.New(rand.NewPCG(seed, 0)), accepted) })
+	}
+	for _, request := range []string{"Buy", "Take", "Drink", "Equip", "Propose", "Accept", "Decline"} {
+		if accepted[request] < 20 {
+			t.Errorf("only %d of %s were accepted, which proves little", accepted[request], request)
+		}
+	}
+}
+
+func conserves(t *testing.T, random *rand.Rand, accepted map[string]int) {
+	r, first, second := duel(t)
+	peers := []deemster.Peer{first, second, r.Join()}
+	want := r.holdings(peers...)
+	items, offers, pickups := make([]deemster.Ref[Item], 1), make([]deemster.Ref[Offer], 1), make([]deemster.Ref[Pickup], 1)
+	for turn := range 600 {
+		from := peers[random.IntN(len(peers))]
+		ask := func(request any) bool {
+			ok := r.Ask(from, request) == nil
+			if ok {
+				accepted[reflect.TypeOf(request).Name()]++
+			}
+			return ok
+		}
+		switch n := random.IntN(40); {
+		case n < 4:
+			if ware := wares[random.IntN(len(wares))]; ask(Buy{ware.Kind}) {
+				want[gold] -= ware.Price
+				want[ware.Kind]++
+			}
+		case n < 7:
+			var lying Pickup
+			ref := pick(random, r, r.pickups, &pickups)
+			r.Do(func(tx *deemster.Tx) { lying, _ = r.pickups.Get(tx, ref) })
+			r.edit(from, func(p player) { p.Position = lying.Position.Add(at(0, 1)) })
+			if took := ask(Take{ref}); took && lying.Kind == coins {
+				want[gold] += coinsGold
+			} else if took {
+				want[potion]++
+			}
+		case n < 11:
+			if ask(Drink{pick(random, r, r.items, &items)}) {
+				want[potion]--
+			}
+		case n < 13:
+			ask(Equip{pick(random, r, r.items, &items)})
+		case n < 23:
+			ask(Propose{peers[random.IntN(len(peers))], pick(random, r, r.items, &items), random.IntN(60) - 10})
+		case n < 30:
+			ask(Accept{pick(random, r, r.offers, &offers)})
+		case n < 32:
+			ask(Decline{pick(random, r, r.offers, &offers)})
+		case n < 33:
+			for kind, count := range r.holdings(peers[2]) {
+				want[kind] -= count
+			}
+			r.Leave(peers[2])
+			peers[2] = r.Join()
+			want[gold] += startingGold
+			want[sword]++
+		default:
+			r.Step(1 + random.IntN(10))
+		}
+		if got := r.holdings(peers...); !maps.Equal(got, want) {
+			t.Fatalf("after turn %d the players hold %v, want %v", turn, got, want)
+		}
+		equal(t, "the number of items in the room", len(refs(r, r.items)), want[sword]+want[bow]+want[staff]+want[potion])
+		r.Do(func(tx *deemster.Tx) {
+			for ref, loadout := range r.loadouts.All(tx) {
+				if loadout.Weapon != "" && (loadout.Equipped.Owner(tx) != ref.Owner(tx) || roomtest.Row(r.Room, loadout.Equipped).Kind != loadout.Weapon) {
+					t.Errorf("after turn %d a player holds a %s that is not in its bag", turn, loadout.Weapon)
+				}
+			}
+		})
+	}
+	r.Step(1)
+	for _, entry := range r.Audit() {
+		if refusal := entry.Refusal; refusal != nil && (refusal.Code == string(deemster.CodePanic) || refusal.Code == string(deemster.CodeError)) {
+			t.Errorf("%s failed: %v", entry.Name, refusal)
+		}
+	}
+}
