@@ -117,7 +117,12 @@ func (c *client) post(f *feed, kind batchKind) {
 		return
 	}
 	channel, mode := kind.route()
-	c.send(channel, mode, append(c.header(c.start(f.from), kind), c.a.entry...))
+	header := c.header(c.start(f.from), kind)
+	if f.from == c.player && kind != deltas {
+		c.corrections++
+		header = wire.AppendSyncHeader(c.start(f.from), c.corrections)
+	}
+	c.send(channel, mode, append(header, c.a.entry...))
 }
 
 func (c *client) syncID(v *view, f *feed) uint32 {

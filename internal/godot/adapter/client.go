@@ -35,6 +35,9 @@ type client struct {
 	// Path ids count up, and are confirmed in order.
 	lastPath, confirmed uint32
 	batches             [batchCount]batch
+	// corrections is the time of a SYNC in the client's own name. Those are rare, and after a long gap the step
+	// would have wrapped round to a time that the client takes for an old one.
+	corrections uint16
 
 	paths              map[uint32]*theirPath
 	relays             map[*binding.Call]*relay

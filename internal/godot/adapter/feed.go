@@ -70,7 +70,7 @@ func (a *Adapter) openFeeds(n *node) {
 		}
 	}
 	if n.owner != nil && n.form.Reported != 0 {
-		n.report = newReport(n)
+		n.report = a.newReport(n)
 	}
 }
 

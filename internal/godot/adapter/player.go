@@ -40,7 +40,7 @@ func (a *Adapter) Admit(guest door.Guest) (link.Receiver, error) {
 // Sweep has the players whose connections have closed leave the room. Call it before each step.
 func (a *Adapter) Sweep() {
 	for _, c := range a.closed {
-		a.room.Apply(world.Input{Kind: world.Leave, Peer: c.peer})
+		_ = a.room.Apply(world.Input{Kind: world.Leave, Peer: c.peer})
 		a.log.Log(slog.LevelInfo, "leave", "player left", "peer", c.peer, "reason", c.reason)
 	}
 	clear(a.closed)

@@ -90,7 +90,7 @@ func (c *client) offend(what, code string, details ...slog.Attr) {
 }
 
 func (c *client) refuse(what, code string, details ...slog.Attr) {
-	c.a.room.Apply(world.Input{Kind: world.Offend, Peer: c.peer, Text: what, Refusal: world.Refuse(code, details...)})
+	_ = c.a.room.Apply(world.Input{Kind: world.Offend, Peer: c.peer, Text: what, Refusal: world.Refuse(code, details...)})
 }
 
 func (c *client) mayRequest(what string) bool {

@@ -15,30 +15,6 @@ import (
 	"github.com/deemster/deemster/internal/world"
 )
 
-const (
-	// correctEvery spaces the corrections of what an owner reports, since its reports go on for a round trip
-	// before it hears of one.
-	correctEvery = 250 * time.Millisecond
-	// echoWithin is how long an owner may go on reporting an earlier value of a field that the server writes.
-	echoWithin = 2 * time.Second
-)
-
-// A report is what a node's owner is believed to hold.
-type report struct {
-	row mem.Ptr
-	// edited is the fields that the step has changed.
-	edited               schema.Mask
-	correctAt, echoUntil time.Duration
-	disputed             bool
-}
-
-func newReport(n *node) *report {
-	t := n.form.Table.Row
-	r := &report{row: t.New()}
-	t.Copy(r.row, n.entity.Row)
-	return r
-}
-
 func (c *client) receiveReports(kind wire.Kind, message []byte) error {
 	var entries wire.Entries
 	var err error
@@ -141,92 +117,23 @@ func (c *client) receiveValue(f *feed, value *binding.Value, row mem.Ptr) bool {
 	a, n, field := c.a, f.node, value.Field
 	own, echo := f.from == c.player, false
 	if own {
-		echo = a.now < n.report.echoUntil || field.Type.Equal(field.In(row), field.In(n.report.row))
-		field.Type.Copy(field.In(n.report.row), field.In(row))
+		r := n.report
+		if r.unheard&field.Bit() != 0 && c.confirmed < r.receipt {
+			return true
+		}
+		echo = a.now < r.echoUntil || field.Type.Equal(field.In(row), field.In(r.row))
+		field.Type.Copy(field.In(r.row), field.In(row))
 		a.dispute(n)
+		if r.movable&field.Bit() != 0 && !field.Type.Equal(field.In(r.stored), field.In(n.entity.Row)) {
+			return true // the game has moved it, and the owner is about to be told
+		}
 	}
 	if (!own || field.Write != schema.OwnerWrites) && (echo || a.alike(value, n, row)) {
 		return true
 	}
-	return a.room.Apply(world.Input{Kind: world.Report, Peer: c.peer, Entity: n.entity.Handle, Field: field.Index, Token: n.token, Payload: row}) == nil
-}
-
-// dispute has the owner's values compared with the room's at the end of the step.
-func (a *Adapter) dispute(n *node) {
-	if !n.report.disputed && (n.form.Mirrored != 0 || a.plan.SelfRelay) {
-		n.report.disputed, a.disputed = true, append(a.disputed, n)
+	refusal := a.room.Apply(world.Input{Kind: world.Report, Peer: c.peer, Entity: n.entity.Handle, Field: field.Index, Token: n.token, Payload: row})
+	if own && refusal == nil {
+		field.Type.Copy(field.In(n.report.stored), field.In(n.entity.Row))
 	}
-}
-
-// correct pulls back the owners who hold other values than the room.
-func (a *Adapter) correct() {
-	still := a.disputed[:0]
-	for _, n := range a.disputed {
-		if n.report.disputed = !n.retired && n.owner.client != nil && !a.tryCorrect(n); n.report.disputed {
-			still = append(still, n)
-		}
-		n.report.edited = 0
-	}
-	clear(a.disputed[len(still):])
-	a.disputed = still
-}
-
-// tryCorrect returns false if it has to wait.
-func (a *Adapter) tryCorrect(n *node) bool {
-	t, r := n.form.Table.Row, n.report
-	suspect := t.Diff(r.row, n.entity.Row) & n.form.Reported
-	var wrong, servers schema.Mask
-	for _, s := range n.form.Streams {
-		for _, list := range [...][]binding.Value{s.Always.List, s.OnChange.List} {
-			for i := range list {
-				if value := &list[i]; s.Owner && value.Needs&suspect != 0 && !a.alike(value, n, r.row) {
-					if wrong |= value.Needs; value.Field.Write != schema.OwnerWrites {
-						servers |= value.Needs
-					}
-				}
-			}
-		}
-	}
-	c := n.owner.client
-	v := c.views[n]
-	if wrong == 0 || v == nil {
-		return true
-	}
-	if v.state != shown || a.now < r.correctAt && servers&r.edited == 0 {
-		return false
-	}
-	r.correctAt = a.now + correctEvery
-	c.overrule(v, wrong)
-	return true
-}
-
-// overrule sets fields on a node's owner: through a synchronizer of the server's where the scene has one, and
-// otherwise through the owner's own, in its name.
-func (c *client) overrule(v *view, fields schema.Mask) {
-	a, n := c.a, v.node
-	fields &= n.form.Owned
-	for i := range n.feeds {
-		f, s := &n.feeds[i], n.form.Streams[i]
-		due := fields
-		if s.Owner {
-			if due &^= n.form.Mirrored; !a.plan.SelfRelay {
-				continue
-			}
-			if due&s.Always.Needs != 0 && s.Always.Needs&^n.form.Owned == 0 {
-				a.encodeSync(f)
-				c.sync(v, f, true)
-			}
-		}
-		if mask := within(s, due) &^ within(s, 0); mask != 0 {
-			a.encodeDelta(f, mask)
-			c.delta(v, f, mask)
-		}
-	}
-	for i := range fields.All() {
-		field := &n.form.Table.Row.Fields[i]
-		field.Type.Copy(field.In(n.report.row), field.In(n.entity.Row))
-		if field.Write != schema.OwnerWrites {
-			n.report.echoUntil = a.now + echoWithin
-		}
-	}
+	return refusal == nil
 }

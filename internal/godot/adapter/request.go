@@ -154,11 +154,11 @@ func (c *client) relay(call *binding.Call, n *node, rpc wire.RPC, to int32) {
 	switch {
 	case to > wire.Server:
 		forward.To = a.byID[to].peer
-		a.room.Apply(forward)
+		_ = a.room.Apply(forward)
 	case to <= 0:
 		for _, other := range a.clients {
 			if forward.To = other.peer; other != c && other.id != -to {
-				a.room.Apply(forward)
+				_ = a.room.Apply(forward)
 			}
 		}
 	}

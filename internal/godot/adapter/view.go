@@ -155,6 +155,7 @@ func (c *client) show(v *view, how urgency) bool {
 	}
 	if n.owner == c.player && n.report != nil {
 		c.overrule(v, n.form.Start)
+		c.awaitReceipt(n.report, n.form.Start)
 	}
 	c.flushBatches()
 	return true

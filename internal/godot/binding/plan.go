@@ -30,6 +30,8 @@ type Table struct {
 	Scenes, States []*Form
 	// Choosy means that an edit may change which scene takes a row.
 	Choosy bool
+	// Total means that a row which no scene takes is a mistake: it names a node that is not there.
+	Total bool
 }
 
 // Form is one kind of thing on a client: a scene, a part of one, or a set of calls.
@@ -183,10 +185,10 @@ func Join(base, to string) string {
 
 // Below returns the path from base to a node at or under it.
 func Below(base, full string) (rest string, ok bool) {
-	switch {
-	case base == ".":
+	switch base {
+	case ".":
 		return full, !strings.HasPrefix(full, "..") && !strings.HasPrefix(full, "/")
-	case base == full:
+	case full:
 		return ".", true
 	}
 	rest, ok = strings.CutPrefix(full, base)
