@@ -52,7 +52,9 @@ func (p *Project) Bytes() Method { return Method{binding.Method{Node: p.Node("")
 // means where change_scene_to_file puts it. For a scene that the server tells clients to load, use [Load].
 //
 // A client gets what belongs in the scene once it has it. The server finds that out by asking, and Godot logs
-// a harmless "Node not found" each time the answer is no; [Mounted.ReadyAfter] avoids the question.
+// a harmless "Node not found" each time the answer is no; [Mounted.ReadyAfter] avoids the question. To keep
+// their order, reliable messages wait behind one for the scene, for up to ten seconds. After that, events for
+// the scene are dropped, and its nodes and state come when the client has it.
 func (p *Project) Mount(scene, path string) Mounted {
 	return Mounted{p.add(&binding.Scene{Origin: binding.Mounted, File: scene, At: path})}
 }

@@ -37,7 +37,8 @@ func Spawn[T any](project *Project, scene string) *Scene[T] {
 // /root. An empty path means where change_scene_to_file puts it. Bind the call that tells them with [State].
 //
 // To change the level, remove the row and spawn another, or edit it so that another [Scene.When] takes it.
-// What is spawned in the level goes with it, and what outlives it is spawned again in the next.
+// What is spawned in the level goes with it, and what outlives it is spawned again in the next. The level's own
+// synchronizers are not bound to T: give them a table with [Place].
 func Load[T any](project *Project, scene, path string) *Scene[T] {
 	return declare[T](project.spec(), binding.Scene{Origin: binding.Loaded, File: scene, At: path})
 }
@@ -154,6 +155,6 @@ func addDerived[T any](all *map[string]binding.Derive, name string, value func(T
 		*all = map[string]binding.Derive{}
 	}
 	(*all)[name] = func(row mem.Ptr, now time.Duration, ownerID int32) any {
-		return value(*mem.As[T](row), Moment{now, int(ownerID)})
+		return plain(value(*mem.As[T](row), Moment{now, int(ownerID)}))
 	}
 }

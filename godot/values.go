@@ -2,6 +2,8 @@ package godot
 
 import (
 	"fmt"
+	"reflect"
+	"time"
 
 	"github.com/deemster/deemster/internal/godot/variant"
 )
@@ -58,14 +60,40 @@ type (
 // its encoded bytes.
 type Variant struct{ encoded string }
 
-// VariantOf returns the Variant of nil, a bool, an int, an int64, a float64, a string, one of the value
-// types above, or a slice that Godot has a packed array for. Vectors are kept in single precision.
+// VariantOf returns the Variant of nil, a bool, a number, a string, one of the value types above, or a slice
+// that Godot has a packed array for. A time.Duration becomes seconds. Vectors are kept in single precision.
+// A uint64 is an error, so that a deemster.Peer is never taken for a peer id.
 func VariantOf(value any) (Variant, error) {
-	if value == nil {
+	if value = plain(value); value == nil {
 		return Variant{}, nil
 	}
 	encoded, err := variant.Append(nil, value)
 	return Variant{string(encoded)}, err
+}
+
+// plain turns a game's own kinds of number and text into those that package variant knows.
+func plain(value any) any {
+	switch value := value.(type) {
+	case Variant:
+		return value.Value()
+	case time.Duration:
+		return value.Seconds()
+	case StringName, NodePath:
+		return value
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint() && v.Type().Size() < 8:
+		return int64(v.Uint())
+	case v.CanFloat():
+		return v.Float()
+	case v.Kind() == reflect.String:
+		return v.String()
+	case v.Kind() == reflect.Bool:
+		return v.Bool()
+	}
+	return value
 }
 
 // Value returns a copy of what v holds. A whole number is an int64.

@@ -3,12 +3,16 @@ package binding
 import (
 	"encoding/hex"
 	"slices"
+	"strconv"
 
 	"github.com/deemster/deemster/internal/godot/manifest"
 	"github.com/deemster/deemster/internal/godot/variant"
 	"github.com/deemster/deemster/internal/link"
 	"github.com/deemster/deemster/internal/schema"
 )
+
+// ENet has 255 channels, and Godot takes two of them for its channel 0.
+const maxChannel = 253
 
 var sendBytes = manifest.RPC{AnyPeer: true, Transfer: manifest.Reliable, Args: []manifest.Arg{{Name: "bytes", Type: manifest.Type{Name: "PackedByteArray"}}}}
 
@@ -43,6 +47,9 @@ func (r *resolver) findCall(method Method, about string) (*Call, *manifest.RPC, 
 	}
 	if rpc == nil {
 		return nil, nil, nil
+	}
+	if rpc.Channel > maxChannel {
+		r.fail(about, "%s is on channel %d, and ENet has none past %d: lower it and import again", method.Name, rpc.Channel, maxChannel)
 	}
 	if len(forms) == 1 && forms[0].Alone {
 		call.Host = forms[0]
@@ -112,17 +119,26 @@ func (r *resolver) messageArgs(call *Call, rpc *manifest.RPC, t *schema.Type, me
 		return
 	}
 	for i, f := range fields {
-		value, _ := r.fit(fieldValue(f), f.Type, rpc.Args[i].Type, about+", argument "+rpc.Args[i].Name)
-		if full, _ := hex.DecodeString(rpc.Args[i].Default); len(full) > 0 {
+		arg := argument(rpc, i)
+		value, _ := r.fit(fieldValue(f), f.Type, arg.Type, about+", argument "+arg.Name)
+		if full, _ := hex.DecodeString(arg.Default); len(full) > 0 {
 			value.Default, _ = variant.AppendCompact(nil, variant.Trusted(string(full)))
 		}
 		call.Args.add(value)
 	}
 }
 
+// argument returns the parameter that takes value i. Past the last, that is a rest parameter.
+func argument(rpc *manifest.RPC, i int) manifest.Arg {
+	if i < len(rpc.Args) {
+		return rpc.Args[i]
+	}
+	return manifest.Arg{Name: strconv.Itoa(i + 1)}
+}
+
 // countArgs checks a number of values against a method's. Only a caller may leave out those with defaults.
 func (r *resolver) countArgs(rpc *manifest.RPC, count int, receiving bool, about string) bool {
-	if count == len(rpc.Args) || count < len(rpc.Args) && !receiving && rpc.Args[count].Default != "" {
+	if count == len(rpc.Args) || count > len(rpc.Args) && rpc.Variadic || count < len(rpc.Args) && !receiving && rpc.Args[count].Default != "" {
 		return true
 	}
 	signature := ""
@@ -146,16 +162,22 @@ func (r *resolver) checkSendable(call *Call, relayed bool, about string) {
 	}
 }
 
-func (r *resolver) listen(call *Call, about string) {
-	taken := call.On == nil && r.plan.Bytes != nil
-	if call.On == nil {
-		r.plan.Bytes = call
-	}
+func (r *resolver) checkCallable(call *Call, about string) {
 	for _, anchor := range call.On {
 		if !call.AnyPeer && !anchor.Owner {
 			r.fail(about, "is an \"authority\" RPC on a node of the server's, so no client may call it: make it \"any_peer\", "+
 				"or say that the owner has the node with OwnerAuthority")
 		}
+	}
+}
+
+func (r *resolver) listen(call *Call, about string) {
+	taken := call.On == nil && r.plan.Bytes != nil
+	if call.On == nil {
+		r.plan.Bytes = call
+	}
+	r.checkCallable(call, about)
+	for _, anchor := range call.On {
 		if anchor.Requests == nil {
 			anchor.Requests = map[uint16]*Call{}
 		}
@@ -174,6 +196,7 @@ func (r *resolver) bindReady(form *Form) {
 	if call.On == nil {
 		r.fail(form.Label, "ReadyAfter needs an RPC, not send_bytes")
 	}
+	r.checkCallable(call, form.Label+", ReadyAfter on "+call.Label)
 	for _, anchor := range call.On {
 		if anchor.Readies == nil {
 			anchor.Readies = map[uint16][]*Form{}

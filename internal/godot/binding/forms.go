@@ -54,6 +54,9 @@ func (r *resolver) addPlaced(scene *Scene) {
 			form := r.addForm(&one, host.Label+", "+place, subtree(host.nodes, place))
 			form.Path, form.Sites, form.Alone = place, []Site{{Host: host}}, host.Alone && scene.Name == nil
 			host.Hosts = true
+			if form.Table != nil && scene.When == nil {
+				r.plan.Tables[form.Table.Index].Total = true
+			}
 			r.forms[scene] = append(r.forms[scene], form)
 		}
 	}

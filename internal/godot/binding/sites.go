@@ -86,7 +86,8 @@ func (r *resolver) findSites(form *Form) {
 		case form.Function:
 			index = wire.CustomScene
 		case index >= wire.CustomScene:
-			r.fail(form.Label, "is number %d in its spawner's list, and Godot can send only the first %d", index+1, wire.CustomScene)
+			r.fail(form.Label, "is number %d in its spawner's list, and Godot can send only the first %d: give it another spawner",
+				index+1, wire.CustomScene)
 		}
 		form.Sites, s.host.Hosts = append(form.Sites, Site{s.host, s.anchor, s.Parent, uint8(index)}), true
 	}

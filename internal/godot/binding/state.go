@@ -67,7 +67,8 @@ func (r *resolver) stateCall(form *Form, method Method) (*Call, []*Form) {
 		return nil, nil
 	}
 	for i, name := range names {
-		value, _ := r.rowValue(form, name, rpc.Args[i].Type, about+", argument "+rpc.Args[i].Name)
+		arg := argument(rpc, i)
+		value, _ := r.rowValue(form, name, arg.Type, about+", argument "+arg.Name)
 		call.Args.add(value)
 	}
 	r.checkSendable(call, false, about)

@@ -106,14 +106,14 @@ func (r *resolver) property(form *Form, s *Stream, p manifest.Property) Value {
 	if s.Ignored { // a spawn carries it only if the server owns the node, and then the scene's default will do
 		return Value{Source: FromDerive}
 	}
-	declared, tag := p.Type, ""
+	declared, field, tag := p.Type, p.Name, ""
 	if declared.Name == "" {
 		declared.Name = declared.Initial
 	}
 	if len(names) == 1 {
-		tag = " `godot:\"" + full + "\"`"
+		field, tag = full, " `godot:\""+full+"\"`"
 	}
-	r.fail(about, "%s has no field for it: add `%s %s`%s, or leave %s out with Ignore", row.Name(), GoName(p.Name), codec.GoType(declared), tag, s.Path)
+	r.fail(about, "%s has no field for it: add `%s %s`%s, or leave %s out with Ignore", row.Name(), GoName(field), codec.GoType(declared), tag, s.Path)
 	return Value{}
 }
 

@@ -3,6 +3,7 @@ package binding
 import (
 	"reflect"
 	"strings"
+	"unicode"
 
 	"github.com/deemster/deemster/internal/godot/codec"
 	"github.com/deemster/deemster/internal/godot/manifest"
@@ -95,7 +96,7 @@ func (r *resolver) rowValue(form *Form, name string, declared manifest.Type, abo
 // GoName is the name of a field that a property or an argument binds to without a tag.
 func GoName(name string) string {
 	var words []string
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' || r == ':' }) {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		letters := []rune(word)
 		words = append(words, strings.ToUpper(string(letters[:1]))+string(letters[1:]))
 	}

@@ -80,10 +80,8 @@ func New(t *schema.Type, declared manifest.Type) (*Codec, error) {
 	var c *Codec
 	var err error
 	switch own, isOwn := variant.TypeOf(t.Go); {
-	case t.Kind == schema.Any || t.Kind == schema.Untyped:
-		c = dynamic(t, as)
-	case isOwn && own == as && opaque(as):
-		c = same(t, as)
+	case t.Kind == schema.Any || t.Kind == schema.Untyped || isOwn && own == as && opaque(as):
+		c = dynamic(t, as, declared)
 	case t.Kind == schema.Struct:
 		c, err = structure(t, as, declared)
 	case t.Kind == schema.Map:

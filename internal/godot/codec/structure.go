@@ -18,9 +18,9 @@ func structure(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec,
 		return record(t, declared)
 	}
 	parts := appendParts(nil, t, 0)
-	real := func(p part) bool { return p.Kind == schema.Float }
+	fractional := func(p part) bool { return p.Kind == schema.Float }
 	whole := func(p part) bool { return p.Kind == schema.Int && p.Size >= 4 }
-	if len(parts) > 0 && (len(parts) == as.Reals() && all(parts, real) || len(parts) == as.Ints() && all(parts, whole)) {
+	if len(parts) > 0 && (len(parts) == as.Reals() && all(parts, fractional) || len(parts) == as.Ints() && all(parts, whole)) {
 		return numbers(parts, as), nil
 	}
 	return nil, nil

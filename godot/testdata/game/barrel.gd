@@ -1,0 +1,3 @@
+extends "res://thing.gd"
+
+var hp := 0

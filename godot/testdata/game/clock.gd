@@ -1,0 +1,4 @@
+extends Node
+
+var seconds := 0
+var phase := ""

@@ -1,0 +1,4 @@
+extends "res://thing.gd"
+
+var data: Variant
+var shine := 0

@@ -1,0 +1,4 @@
+extends Node2D
+
+var heat := 0.0
+var jammed := false

@@ -1,0 +1,4 @@
+extends MultiplayerSynchronizer
+
+var direction := Vector2.ZERO
+var crouching := false
