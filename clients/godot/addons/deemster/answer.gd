@@ -1,0 +1,24 @@
+class_name DeemsterAnswer
+extends RefCounted
+## How a request ended. See [method DeemsterRoom.ask].
+
+## The [member code] of a request that does not fit the server's schema, and was not sent.
+const INVALID: String = "invalid"
+## The [member code] of a request whose session ended, or had not begun. The server may have run it.
+const CLOSED: String = "closed"
+
+## False if there is a [member code]. The server tells of a refusal only where the game has it do so.
+var ok: bool:
+	get:
+		return code.is_empty()
+## The server's refusal code, [constant INVALID], [constant CLOSED], or empty.
+var code: String
+## What was wrong, for the two codes of the client's own.
+var message: String
+## The fields of a query's answer. Empty for other requests.
+var value: Dictionary = {}
+
+
+func _init(with_code: String = "", with_message: String = "") -> void:
+	code = with_code
+	message = with_message

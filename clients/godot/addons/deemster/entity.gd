@@ -1,0 +1,114 @@
+class_name DeemsterEntity
+extends RefCounted
+## A row of one of the server's tables, as this client sees it. A [DeemsterRoom] makes these.
+##
+## Its properties, and the containers in them, are only to be read. The room's signals of the same names
+## follow each of its own.
+
+## The server's value of a field has changed.
+signal changed(field: StringName, value: Variant, old: Variant)
+signal owner_changed(old: int)
+signal parent_changed(old: int)
+## State authority has moved. A [param holder] of 0 is the server.
+signal authority_changed(holder: int, token: int)
+## The server's result differed from the prediction.
+signal corrected(distance: float)
+## The server did not keep a value from [method report], and [member shown] has the server's again.
+signal overruled(field: StringName)
+signal removed
+
+const _Clock = preload("session/clock.gd")
+const _Keys = preload("session/keys.gd")
+const _Type = preload("wire/type.gd")
+
+var id: int
+var table: StringName
+## The player who has input authority, or 0.
+var owner: int = 0
+## The player who has state authority, or 0 for the server.
+var holder: int = 0
+## Rises each time that authority moves.
+var token: int = 0
+## The id of the entity that this one is under, or 0.
+var parent: int = 0
+## False once it has been removed, or has left this player's sight.
+var exists: bool = true
+var has_input_authority: bool:
+	get:
+		return owner == _peer
+var has_state_authority: bool:
+	get:
+		return holder == _peer
+## The server's newest value of each field. One that is hidden from this player is zero.
+var state: Dictionary
+## What to draw for each field: interpolated, predicted, or this client's own report.
+var shown: Dictionary:
+	get:
+		if _revision != _clock.revision:
+			_refresh()
+		return _shown
+
+var _room: DeemsterRoom
+var _clock: _Clock
+var _type: _Type
+var _peer: int
+var _keys: _Keys
+var _predicted: Dictionary = {}
+var _reported: Dictionary = {}
+var _shown: Dictionary = {}
+var _revision: int = -1
+
+
+func _init(room: DeemsterRoom, clock: _Clock, type: _Type, entity_id: int, peer: int) -> void:
+	_room = room
+	_clock = clock
+	_type = type
+	_peer = peer
+	id = entity_id
+	table = type.name
+	state = type.zero.duplicate()
+
+
+func _to_string() -> String:
+	return "%s %d" % [table, id]
+
+
+## Writes a [code]write=owner[/code] field of an entity that this player owns, or a
+## [code]write=holder[/code] field of one that it holds. The value is in [member shown] at once.
+## Anything else logs an error that says what is wrong, and returns another code than [constant OK].
+func report(field: StringName, value: Variant) -> Error:
+	if not exists or not is_instance_valid(_room):
+		push_error("Deemster: %s has been removed" % self)
+		return ERR_DOES_NOT_EXIST
+	return _room._report(self, field, value)
+
+
+## Asks for state authority. Await it as you would [method DeemsterRoom.ask].
+func claim() -> DeemsterAnswer:
+	return await _ask(&"Claim")
+
+
+## Gives state authority back to the server.
+func release() -> DeemsterAnswer:
+	return await _ask(&"Release")
+
+
+func _ask(request: StringName) -> DeemsterAnswer:
+	if not exists or not is_instance_valid(_room):
+		return DeemsterAnswer.new("gone")
+	return await _room.ask(request, {entity = id})
+
+
+func _refresh() -> void:
+	_revision = _clock.revision
+	_shown.merge(state, true)
+	if _keys != null:
+		_keys.sample(_shown)
+	if owner != _peer and holder != _peer:
+		return
+	# What this player writes is never shown late, or an overruled value would come back from the past.
+	for field: _Type in _type.smooth_fields:
+		if field.write == "owner" and owner == _peer or field.write == "holder" and holder == _peer:
+			_shown[field.name] = state[field.name]
+	_shown.merge(_predicted, true)
+	_shown.merge(_reported, true)

@@ -1,0 +1,3 @@
+@tool
+extends EditorPlugin
+## Lists the add-on in the project settings. Its classes work whether or not it is enabled.

@@ -1,0 +1,311 @@
+class_name DeemsterRoom
+extends Node
+## A connection to a Deemster server, and the entities that this player sees there.
+##
+## It updates itself before other nodes' [method Node._process], also while the tree is paused. A whole
+## snapshot is applied before any signal tells of it.
+
+signal status_changed(status: Status)
+signal spawned(entity: DeemsterEntity)
+## The server's value of a field has changed.
+signal changed(entity: DeemsterEntity, field: StringName, value: Variant, old: Variant)
+signal owner_changed(entity: DeemsterEntity, old: int)
+signal parent_changed(entity: DeemsterEntity, old: int)
+## [param from] is the player whose request is being relayed, or 0.
+signal event_received(event: StringName, value: Dictionary, from: int)
+## State authority has moved. A [param holder] of 0 is the server.
+signal authority_changed(entity: DeemsterEntity, holder: int, token: int)
+## The server's result differed from the prediction.
+signal corrected(entity: DeemsterEntity, distance: float)
+## The server did not keep a value from [method DeemsterEntity.report].
+signal overruled(entity: DeemsterEntity, field: StringName)
+signal removed(entity: DeemsterEntity)
+## The last thing in each [method update]: every entity shows its values for this frame.
+signal updated
+## What this player's own entities show has changed between updates.
+signal _redrawn(entity: DeemsterEntity)
+
+enum Status { CLOSED, CONNECTING, CONNECTED, RECONNECTING }
+
+const _Connection = preload("net/connection.gd")
+const _Encoder = preload("wire/encoder.gd")
+const _ENetLink = preload("net/enet_link.gd")
+const _Link = preload("net/link.gd")
+const _Reports = preload("session/reports.gd")
+const _Requests = preload("session/requests.gd")
+const _Schema = preload("wire/schema.gd")
+const _Session = preload("session/session.gd")
+const _Type = preload("wire/type.gd")
+const _WebSocketLink = preload("net/websocket_link.gd")
+
+## "host:port" for ENet, or a "ws://" or "wss://" URL.
+@export var address: String = "127.0.0.1:7000"
+## The name of the game that the server must be running. Empty accepts any.
+@export var game: String = ""
+## Whether to call [method connect_to_server] when the node is ready.
+@export var auto_connect: bool = false
+
+## Whom to trust on "wss://". On ENet, setting it turns DTLS on.
+var tls_options: TLSOptions
+var status: Status = Status.CLOSED
+## Why the room closed.
+var reason: String = ""
+## This player's id, or -1 while it has none.
+var peer: int:
+	get:
+		return -1 if _session == null else _session.schema.peer
+## The room's clock in seconds. A cooldown field holds the time on it at which the cooldown ends.
+var now: float:
+	get:
+		return 0.0 if _session == null else _session.clock.now
+## Whether the server has paused the room.
+var paused: bool:
+	get:
+		return _session != null and _session.clock.paused
+## In seconds, smoothed. It is 0 until it has been measured.
+var round_trip: float:
+	get:
+		return 0.0 if _session == null else _session.clock.round_trip
+
+var _connection: _Connection
+var _session: _Session
+var _steps: Dictionary = {}
+## The name and value of an input that was given while there was no session to check it against.
+var _early_input: Array = []
+var _time: float = 0.0
+var _updating: bool = false
+
+
+func _init() -> void:
+	process_mode = Node.PROCESS_MODE_ALWAYS
+	process_priority = -1000
+
+
+# Unlike _ready and _process, this still runs when a script that extends the room has its own.
+func _notification(what: int) -> void:
+	match what:
+		NOTIFICATION_READY:
+			set_process(true)
+			if auto_connect:
+				connect_to_server()
+		NOTIFICATION_PROCESS:
+			update()
+		NOTIFICATION_PREDELETE:
+			if _connection != null:
+				_connection.close()
+
+
+## Joins as a new player, after closing any session that is open. [param to] replaces [member address].
+## [signal status_changed] tells how it went.
+func connect_to_server(to: String = "") -> void:
+	close()
+	if _connection != null:
+		return # a callback has connected already
+	if not to.is_empty():
+		address = to
+	reason = ""
+	_connection = _Connection.new(_open_link, address, game)
+	_connection.welcomed.connect(_on_welcomed)
+	_connection.snapshot_received.connect(_on_snapshot)
+	_connection.interrupted.connect(_set_status.bind(Status.RECONNECTING))
+	_connection.ended.connect(_close)
+	_set_status(Status.CONNECTING)
+
+
+## Leaves the room. As on every closing, the entities are removed and pending requests fail.
+func close() -> void:
+	_close("closed by the game")
+
+
+## Reads the network, takes the steps that are due, and emits the signals. A room in the tree does this
+## by itself.
+func update() -> void:
+	if _updating or _connection == null:
+		return
+	_updating = true
+	_time = _read_clock()
+	var connection: _Connection = _connection # outlives a callback that closes the room
+	connection.poll(_time)
+	var session: _Session = _session
+	if session != null:
+		session.advance(_time, status == Status.CONNECTED)
+	_updating = false
+	updated.emit()
+
+
+## Returns null if this player does not see such an entity.
+func entity(id: int) -> DeemsterEntity:
+	return _session.world.by_id[id].entity if _session != null and _session.world.by_id.has(id) else null
+
+
+## Returns the entities of a table, by rising id.
+func all(table: StringName) -> Array[DeemsterEntity]:
+	var found: Array[DeemsterEntity] = []
+	var ids: Array = [] if _session == null else _session.world.by_id.keys()
+	ids.sort()
+	for id: int in ids:
+		var candidate: DeemsterEntity = _session.world.by_id[id].entity
+		if candidate.table == table:
+			found.append(candidate)
+	return found
+
+
+## Returns the entity of a table that this player owns, the oldest if there are several, or null.
+func mine(table: StringName) -> DeemsterEntity:
+	var found: DeemsterEntity = null
+	for candidate: DeemsterEntity in [] if _session == null else _session.world.owned.values():
+		if candidate.table == table and (found == null or candidate.id < found.id):
+			found = candidate
+	return found
+
+
+## Sends a request, which the server runs once even across a reconnection. Await it to learn how it ended;
+## by then its changes have been applied. Fields that are left out are zero, and a ref is an entity or its id.
+## [param to] is the one recipient of a relayed request.
+## [br][br]
+## A request that does not fit the schema logs an error, and ends at once with [constant DeemsterAnswer.INVALID].
+func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAnswer:
+	if _session == null:
+		return DeemsterAnswer.new(DeemsterAnswer.CLOSED, "the room is not connected")
+	var type: _Type = _session.schema.request(request)
+	var problem: String = _check_kind(request, false)
+	var encoded: _Encoder = null
+	if problem.is_empty():
+		encoded = _Encoder.new(type, value, request)
+		problem = encoded.error if to >= 0 else "%d is not a player to send %s to" % [to, request]
+	if not problem.is_empty():
+		_complain(problem)
+		return DeemsterAnswer.new(DeemsterAnswer.INVALID, problem)
+	var pending: _Requests.Pending = _session.ask(type, to, encoded.data)
+	if pending == null:
+		return DeemsterAnswer.new()
+	await pending.settled
+	return pending.answer
+
+
+## Predicts the entities that an input drives. [param step] is called as
+## [code]step(state: Dictionary, input: Dictionary, delta: float)[/code], and edits the state as the server's
+## handler does. It runs many times for one input, so it must do nothing else.
+func predict(input_name: StringName, step: Callable) -> void:
+	_steps[input_name] = step
+	if _session != null:
+		_complain(_check_kind(input_name, true))
+
+
+## Holds an input, which is sent in every step until another replaces it. Null lets go of it. Predicted
+## entities, and their nodes, show its effect before this returns.
+func input(input_name: StringName, value: Variant) -> Error:
+	if _session == null:
+		_early_input = [] if value == null else [input_name, value]
+		return OK
+	if _complain(_check_kind(input_name, true)):
+		return ERR_INVALID_PARAMETER
+	var type: _Type = _session.schema.request(input_name)
+	if value == null:
+		if _session.inputs.held == null or _session.inputs.held.type != type:
+			return OK
+		_session.inputs.held = null
+	else:
+		var encoded: _Encoder = _Encoder.new(type, value, input_name)
+		if _complain(encoded.error):
+			return ERR_INVALID_PARAMETER
+		if not _session.inputs.hold(type, encoded.data):
+			return OK
+	_session.show_predictions()
+	for owned: DeemsterEntity in _session.world.owned.values():
+		_redrawn.emit(owned)
+	return OK
+
+
+func _report(target: DeemsterEntity, field_name: StringName, value: Variant) -> Error:
+	var field: _Type = target._type.field(field_name)
+	var path: String = "%s.%s" % [target.table, field_name]
+	if field == null:
+		_complain('%s has no field "%s"; its fields are [%s]' % [target.table, field_name, ", ".join(target.state.keys())])
+		return ERR_INVALID_PARAMETER
+	if _session == null or not _Reports.may_write(target, field):
+		var writer: String = field.write if field.write in ["owner", "holder"] else "server"
+		_complain("%s is written by the %s, which this player is not" % [path, writer])
+		return ERR_UNAUTHORIZED
+	var encoded: _Encoder = _Encoder.new(field, value, path)
+	if _complain(encoded.error):
+		return ERR_INVALID_PARAMETER
+	_session.reports.write(target, field, value, encoded.data)
+	target._revision = -1
+	_redrawn.emit(target)
+	return OK
+
+
+func _check_kind(request: StringName, as_input: bool) -> String:
+	var type: _Type = _session.schema.request(request)
+	if type == null:
+		var names: Array = _session.schema.requests.map(func(known: _Type) -> String: return known.name)
+		return 'the game has no request "%s"; it has [%s]' % [request, ", ".join(names)]
+	if type.drives.is_empty() == as_input:
+		return ("%s is not an input; use ask" if as_input else "%s is an input; use input") % request
+	return ""
+
+
+## Logs a problem, and reports whether there was one.
+func _complain(problem: String) -> bool:
+	if not problem.is_empty():
+		push_error("Deemster: " + problem)
+	return not problem.is_empty()
+
+
+func _read_clock() -> float:
+	return Time.get_ticks_usec() / 1e6
+
+
+func _open_link() -> _Link:
+	if address.begins_with("ws://") or address.begins_with("wss://"):
+		return _WebSocketLink.new(address, tls_options)
+	return _ENetLink.new(address, tls_options)
+
+
+func _on_welcomed(welcome: _Schema) -> void:
+	if welcome.resumed:
+		_session.resume()
+	else:
+		var connection: _Connection = _connection
+		_end_session("the server no longer knew this player")
+		if _connection != connection:
+			return # a callback has closed the room
+		_session = _Session.new(self, _connection, welcome, _steps, _time)
+		for input_name: StringName in _steps:
+			_complain(_check_kind(input_name, true))
+		if not _early_input.is_empty():
+			input(_early_input[0], _early_input[1])
+			_early_input = []
+	_set_status(Status.CONNECTED)
+
+
+func _on_snapshot(message: PackedByteArray) -> void:
+	var session: _Session = _session # outlives a callback that closes the room
+	var problem: String = session.apply(message, _time)
+	if not problem.is_empty():
+		_close("the server sent a malformed snapshot: " + problem)
+
+
+func _close(why: String) -> void:
+	if _connection == null:
+		return
+	_connection.close()
+	_connection = null
+	reason = why
+	status = Status.CLOSED
+	_end_session(why)
+	if _connection == null:
+		status_changed.emit(Status.CLOSED)
+
+
+func _end_session(why: String) -> void:
+	var session: _Session = _session
+	_session = null
+	if session != null:
+		session.end(why)
+
+
+func _set_status(next: Status) -> void:
+	status = next
+	status_changed.emit(next)

@@ -1,0 +1,66 @@
+extends RefCounted
+## The input that the game holds, and the numbered ones that the server has not run yet.
+
+const Decoder = preload("../wire/decoder.gd")
+const Messages = preload("../wire/messages.gd")
+const Reader = preload("../wire/reader.gd")
+const Type = preload("../wire/type.gd")
+
+const _PER_FRAME: int = 12
+
+
+class Command:
+	var type: Type
+	var bytes: PackedByteArray
+	## As the server will decode it.
+	var value: Dictionary
+
+
+## Null if the game holds none.
+var held: Command
+## Oldest first. The last has the number [member _last].
+var pending: Array[Command] = []
+
+var _entries: Array[PackedByteArray] = []
+var _last: int = 0
+var _limit: int
+
+
+func _init(tick_rate: float) -> void:
+	_limit = int(2.0 * tick_rate) + _PER_FRAME
+
+
+## Reports whether that is another input than was held.
+func hold(type: Type, bytes: PackedByteArray) -> bool:
+	if held != null and held.type == type and held.bytes == bytes:
+		return false
+	held = Command.new()
+	held.type = type
+	held.bytes = bytes
+	held.value = Decoder.value(Reader.new(bytes), type)
+	held.value.make_read_only()
+	return true
+
+
+func number_held(seen: int) -> void:
+	_last += 1
+	pending.append(held)
+	_entries.append(Messages.entry([held.type.index, seen], held.bytes))
+	acknowledge(_last - _limit) # the server would skip any that are older
+
+
+func acknowledge(number: int) -> void:
+	var done: int = pending.size() - maxi(_last - number, 0)
+	if done > 0:
+		pending = pending.slice(done)
+		_entries = _entries.slice(done)
+
+
+## Returns the entries for a frame.
+func entries() -> Array:
+	return _entries.slice(maxi(_entries.size() - _PER_FRAME, 0))
+
+
+## Returns the number of the first of [method entries].
+func first_number() -> int:
+	return _last + 1 - mini(_entries.size(), _PER_FRAME)

@@ -1,0 +1,105 @@
+extends RefCounted
+## The key frames of one entity's smooth fields.
+
+const Clock = preload("clock.gd")
+const Type = preload("../wire/type.gd")
+
+## Keys that have been passed are dropped in batches of about this many, since dropping one copies the rest.
+const _BATCH: int = 16
+
+var _fields: Array[Type]
+var _names: Array[StringName] = []
+var _state: Dictionary
+var _clock: Clock
+## For each key its step, and then a value for each field. One flat list costs no allocation for a key.
+var _keys: Array = []
+var _stride: int
+var _trim_at: int
+var _recorded: int = 0
+
+
+func _init(fields: Array[Type], state: Dictionary, clock: Clock) -> void:
+	_fields = fields
+	_state = state
+	_clock = clock
+	_stride = fields.size() + 1
+	_trim_at = _BATCH * _stride
+	for field: Type in fields:
+		_names.append(field.name)
+
+
+## Forgets all keys, and stands at the present state.
+func restart(step: int) -> void:
+	_keys.clear()
+	_push(step, _state)
+	_recorded = step
+
+
+## Takes the state after a record at the full rate. [param previous] is the last step that was applied.
+func add(step: int, previous: int) -> void:
+	if _recorded != previous or _keys[-_stride] >= step:
+		_hold(step, previous)
+	_recorded = step
+	_keys.append(step)
+	for name: StringName in _names:
+		_keys.append(_state[name])
+	if _keys.size() > _trim_at:
+		_trim()
+
+
+## Takes the state after a thinned record.
+func add_thinned(step: int) -> void:
+	var at: float = _clock.shown_step
+	var shown: Dictionary = {}
+	sample(shown)
+	_keys.clear()
+	_push(at, shown)
+	_push(at + minf(step - _recorded, _clock.rate), _state)
+	_recorded = step
+
+
+## Writes the values to show now.
+func sample(into: Dictionary) -> void:
+	var at: float = _clock.shown_step
+	var key: int = _key_at(at)
+	var next: int = key + _stride
+	var from: float = _keys[key]
+	if next == _keys.size() or at <= from:
+		for name: StringName in _names:
+			key += 1
+			into[name] = _keys[key]
+		return
+	var share: float = (at - from) / (_keys[next] - from)
+	for field: Type in _fields:
+		key += 1
+		into[field.name] = field.blend(_keys[key], _keys[key + _stride], share)
+
+
+## Has the old values last until the previous step, so that a move after a rest does not start early.
+## A thinned record may have left a key in the future, which gives way.
+func _hold(step: int, previous: int) -> void:
+	var old: Array = _keys.slice(-_stride)
+	while not _keys.is_empty() and _keys[-_stride] >= step:
+		_keys.resize(_keys.size() - _stride)
+	if _keys.is_empty() or (_recorded != previous and _keys[-_stride] < previous):
+		old[0] = previous
+		_keys.append_array(old)
+
+
+func _push(step: float, values: Dictionary) -> void:
+	_keys.append(step)
+	for name: StringName in _names:
+		_keys.append(values[name])
+
+
+func _trim() -> void:
+	_keys = _keys.slice(_key_at(_clock.shown_step))
+	_trim_at = _keys.size() + _BATCH * _stride
+
+
+## Returns where the last key at or before a step starts, or else the first.
+func _key_at(step: float) -> int:
+	var key: int = _keys.size() - _stride
+	while key > 0 and _keys[key] > step:
+		key -= _stride
+	return key

@@ -1,0 +1,87 @@
+extends RefCounted
+## The values that this client has written, for as long as the server does not overrule them.
+
+const Decoder = preload("../wire/decoder.gd")
+const Messages = preload("../wire/messages.gd")
+const Reader = preload("../wire/reader.gd")
+const Type = preload("../wire/type.gd")
+
+const _MAX_UNANSWERED: int = 1024
+
+
+class Report:
+	var entity: DeemsterEntity
+	var field: Type
+	var token: int
+	var bytes: PackedByteArray
+	var is_sent: bool = false
+	## For each value that was sent, the first frame that carried it and its bytes. Oldest first.
+	var sent: Array[Array] = []
+
+
+## By entity id and field index.
+var _reports: Dictionary = {}
+var _answered_frame: int = 0
+
+
+static func may_write(entity: DeemsterEntity, field: Type) -> bool:
+	if field.write == "owner":
+		return entity.has_input_authority
+	return field.write == "holder" and entity.has_state_authority
+
+
+func write(entity: DeemsterEntity, field: Type, value: Variant, bytes: PackedByteArray) -> void:
+	var key: Array = [entity.id, field.index]
+	var report: Report = _reports.get(key)
+	if report == null or report.entity != entity:
+		report = Report.new()
+		report.entity = entity
+		report.field = field
+		report.token = entity.token
+		_reports[key] = report
+	if bytes != report.bytes:
+		report.bytes = bytes
+		report.is_sent = false
+	# Rounding the shown value to its step would stop a slow mover that adds to what it shows.
+	var is_exact: bool = field.step > 0.0 and field.math != TYPE_NIL or value is float
+	entity._reported[field.name] = value if is_exact else Decoder.field(Reader.new(bytes), field)
+
+
+## Returns the entries for a frame.
+func entries(frame: int) -> Array:
+	var list: Array = []
+	for report: Report in _reports.values():
+		if not report.is_sent:
+			report.is_sent = true
+			report.sent.append([frame, report.bytes])
+			if report.sent.size() > _MAX_UNANSWERED:
+				report.sent.pop_front()
+		if report.sent[-1][0] > _answered_frame:
+			list.append(Messages.entry([report.entity.id, report.entity.token, report.field.index], report.bytes))
+	return list
+
+
+## Drops the reports that a snapshot has ended, and returns those of them that the server overruled.
+func reconcile(answered_frame: int) -> Array[Report]:
+	_answered_frame = answered_frame
+	var overruled: Array[Report] = []
+	for key: Array in _reports.keys():
+		var report: Report = _reports[key]
+		var entity: DeemsterEntity = report.entity
+		var is_lost: bool = not entity.exists or not may_write(entity, report.field)
+		is_lost = is_lost or (report.field.write == "holder" and report.token != entity.token)
+		if not is_lost and not _is_overruled(report):
+			continue
+		if not is_lost:
+			overruled.append(report)
+		entity._reported.erase(report.field.name)
+		_reports.erase(key)
+	return overruled
+
+
+func _is_overruled(report: Report) -> bool:
+	while report.sent.size() > 1 and report.sent[1][0] <= _answered_frame:
+		report.sent.pop_front()
+	if report.sent.is_empty() or report.sent[0][0] > _answered_frame:
+		return false
+	return [Decoder.field(Reader.new(report.sent[0][1]), report.field)] != [report.entity.state[report.field.name]]

@@ -1,0 +1,196 @@
+extends RefCounted
+## One player's stay in a room, which outlasts any link. It applies snapshots and sends frames.
+
+const Clock = preload("clock.gd")
+const Connection = preload("../net/connection.gd")
+const Inputs = preload("inputs.gd")
+const Messages = preload("../wire/messages.gd")
+const Prediction = preload("prediction.gd")
+const Reader = preload("../wire/reader.gd")
+const Reports = preload("reports.gd")
+const Requests = preload("requests.gd")
+const Schema = preload("../wire/schema.gd")
+const Type = preload("../wire/type.gd")
+const World = preload("world.gd")
+
+const _PAUSED: int = 1
+const _TOO_FAST: int = 2
+const _MAX_AGE: int = 31
+const _MAX_STEP: int = 1 << 52
+const _CATCH_UP_SECONDS: float = 0.25
+
+var schema: Schema
+var clock: Clock
+var world: World
+var inputs: Inputs
+var reports: Reports = Reports.new()
+var requests: Requests = Requests.new()
+
+var _room: DeemsterRoom
+var _connection: Connection
+var _steps: Dictionary
+## By entity id.
+var _predictions: Dictionary = {}
+var _over: bool = false
+var _step: int = 0
+var _earlier: int = 0
+var _frame: int = 0
+var _too_fast: bool = false
+var _time: float
+## How much of the client's present step has passed.
+var _share: float = 0.0
+
+
+## [param steps] has the game's step function for each input's name, and may grow.
+func _init(room: DeemsterRoom, connection: Connection, welcome: Schema, steps: Dictionary, time: float) -> void:
+	_room = room
+	_connection = connection
+	_steps = steps
+	_time = time
+	schema = welcome
+	clock = Clock.new(schema.tick_rate, schema.delay)
+	world = World.new(room, schema, clock)
+	inputs = Inputs.new(schema.tick_rate)
+
+
+## Returns what is wrong with the snapshot, or "". After a bad one the session has to end.
+func apply(message: PackedByteArray, time: float) -> String:
+	var from: Reader = Reader.new(message, 1)
+	var step: int = from.count()
+	if step <= _step:
+		return from.error
+	var flags: int = from.u8()
+	var age: int = from.count()
+	var paused_steps: int = from.count()
+	var frame: int = from.count()
+	var input: int = from.count()
+	var request: int = from.count()
+	if step > _MAX_STEP or age > _MAX_AGE:
+		from.fail("its step or its baseline is out of range")
+	if from.error.is_empty():
+		clock.note_snapshot(time, step, paused_steps, flags & _PAUSED != 0)
+		world.read(from, step, step - age if age > 0 else 0, _step)
+	if not from.error.is_empty():
+		return from.error
+
+	var gap: int = step - _step
+	_earlier = 0 if _step == 0 or gap > 32 else ((_earlier * 2 + 1) << (gap - 1)) & 0xFFFFFFFF
+	_step = step
+	_too_fast = flags & _TOO_FAST != 0
+	clock.note_answer(time, frame)
+	inputs.acknowledge(input)
+	var overruled: Array[Reports.Report] = reports.reconcile(frame)
+	_announce(request, overruled, _replay())
+	return ""
+
+
+## Moves on to a new rendered frame. Steps are taken only while [param is_connected].
+func advance(time: float, is_connected: bool) -> void:
+	var elapsed: float = time - _time
+	_time = time
+	clock.advance(time)
+	if is_connected:
+		_share += minf(elapsed, _CATCH_UP_SECONDS) * clock.rate * (0.9 if _too_fast else 1.0)
+	var due: int = int(_share)
+	_share -= due
+	if inputs.held != null and not clock.paused:
+		for _input: int in due:
+			inputs.number_held(clock.seen())
+			for prediction: Prediction in _predictions.values():
+				prediction.advance(inputs.held)
+	if due > 0:
+		_send_frame()
+	for prediction: Prediction in _predictions.values():
+		prediction.fade(elapsed)
+	show_predictions()
+
+
+## Brings what predicted entities show up to date with the input that is held.
+func show_predictions() -> void:
+	for prediction: Prediction in _predictions.values():
+		prediction.show(null if clock.paused else inputs.held, _share)
+	clock.revision += 1
+
+
+## Returns null for an unreliable kind, which nothing settles.
+func ask(type: Type, to: int, value: PackedByteArray) -> Requests.Pending:
+	if type.unreliable:
+		_send_request(Messages.entry([0, type.index, clock.seen(), to], value), false)
+		return null
+	var request: Requests.Pending = requests.add(type.index, clock.seen(), to, value)
+	_send_request(request.body, true)
+	return request
+
+
+func resume() -> void:
+	for request: Requests.Pending in requests.pending:
+		_send_request(request.body, true)
+
+
+## Removes the entities and fails the pending requests. It may be called from any callback.
+func end(reason: String) -> void:
+	_over = true
+	_predictions.clear()
+	world.clear()
+	requests.fail_all(reason)
+
+
+## Returns the distance of each correction, by entity.
+func _replay() -> Dictionary:
+	var corrections: Dictionary = {}
+	for id: int in _predictions.keys():
+		if world.owned.get(id) != _predictions[id].entity:
+			_predictions[id].entity._predicted.clear()
+			_predictions.erase(id)
+	for name: StringName in _steps:
+		var input: Type = schema.request(name)
+		for entity: DeemsterEntity in world.owned.values():
+			if input != null and entity.table == input.drives and not _predictions.has(entity.id):
+				_predictions[entity.id] = Prediction.new(entity, _steps, 1.0 / clock.rate)
+	for prediction: Prediction in _predictions.values():
+		var distance: float = prediction.replay(inputs.pending)
+		if distance > 0.0:
+			corrections[prediction.entity] = distance
+	show_predictions()
+	return corrections
+
+
+func _announce(judged: int, overruled: Array[Reports.Report], corrections: Dictionary) -> void:
+	world.announce()
+	for report: Reports.Report in overruled:
+		if report.entity.exists:
+			report.entity.overruled.emit(report.field.name)
+			_room.overruled.emit(report.entity, report.field.name)
+	for entity: DeemsterEntity in corrections:
+		if entity.exists:
+			entity.corrected.emit(corrections[entity])
+			_room.corrected.emit(entity, corrections[entity])
+	for event: World.Event in world.events:
+		if _over:
+			return
+		requests.note_reply(event.reply, event.name, event.value)
+		_room.event_received.emit(event.name, event.value, event.from)
+		if event.name == &"Authority":
+			_announce_authority(event.value)
+	requests.settle(judged)
+	world.announce_removals()
+
+
+func _announce_authority(event: Dictionary) -> void:
+	if world.by_id.has(event.get(&"entity")) and event.get(&"holder") is int and event.get(&"token") is int:
+		var entity: DeemsterEntity = world.by_id[event.entity].entity
+		entity.authority_changed.emit(event.holder, event.token)
+		_room.authority_changed.emit(entity, event.holder, event.token)
+
+
+func _send_frame() -> void:
+	_frame += 1
+	clock.note_frame(_time)
+	var message: PackedByteArray = Messages.frame(
+		_frame, _step, _earlier, inputs.first_number(), inputs.entries(), reports.entries(_frame), requests.repeats()
+	)
+	_connection.send(message, false)
+
+
+func _send_request(body: PackedByteArray, reliable: bool) -> void:
+	_connection.send(PackedByteArray([Messages.REQUEST]) + body, reliable)

@@ -1,0 +1,95 @@
+extends RefCounted
+## Reads values as Godot's own types. After a failure of the reader they mean nothing.
+
+const Math = preload("math.gd")
+const Reader = preload("reader.gd")
+const Type = preload("type.gd")
+
+
+## Reads a field outside a record, where a step makes each part a whole number.
+static func field(from: Reader, type: Type) -> Variant:
+	if type.step == 0.0:
+		return value(from, type)
+	var numbers: Array = []
+	for _part: int in type.parts:
+		numbers.append(from.s() * type.step)
+	return type.join(numbers)
+
+
+## Reads a value as if its field had no step.
+static func value(from: Reader, type: Type) -> Variant:
+	match type.kind:
+		Type.Kind.STRUCT:
+			return _struct(from, type)
+		Type.Kind.BOOL:
+			var byte: int = from.u8()
+			if byte > 1:
+				from.fail("a bool is neither 0 nor 1")
+			return byte == 1
+		Type.Kind.STRING:
+			return from.bytes().get_string_from_utf8()
+		Type.Kind.DURATION, Type.Kind.COOLDOWN:
+			return from.s() / 1e6
+		Type.Kind.ARRAY:
+			return _items(from, type.item, type.length)
+		Type.Kind.LIST:
+			return _items(from, type.item, from.count())
+		Type.Kind.MAP:
+			return _map(from, type.item)
+		Type.Kind.VARIANT:
+			return _variant(from)
+	return _number(from, type.kind)
+
+
+static func _number(from: Reader, kind: Type.Kind) -> Variant:
+	match kind:
+		Type.Kind.FLOAT64:
+			return from.f64()
+		Type.Kind.FLOAT32:
+			return from.f32()
+		Type.Kind.INT:
+			return from.s()
+	return from.u()
+
+
+static func _struct(from: Reader, type: Type) -> Variant:
+	if type.math != TYPE_NIL:
+		var numbers: Array = []
+		for kind: Type.Kind in type.leaves:
+			numbers.append(_number(from, kind))
+		return Math.build(type.math, numbers)
+	var members: Dictionary = {}
+	for member: Type in type.fields:
+		members[member.name] = field(from, member)
+	return members
+
+
+static func _items(from: Reader, item: Type, count: int) -> Array:
+	var items: Array = []
+	from.afford(count, item.weight)
+	while items.size() < count and from.error.is_empty():
+		items.append(value(from, item))
+	return items
+
+
+static func _map(from: Reader, item: Type) -> Dictionary:
+	var entries: Dictionary = {}
+	var count: int = from.count()
+	from.afford(count, item.weight)
+	while count > 0 and from.error.is_empty():
+		var key: Variant = value(from, item.fields[0])
+		entries[key] = value(from, item.fields[1])
+		count -= 1
+	return entries
+
+
+static func _variant(from: Reader) -> Variant:
+	var bytes: PackedByteArray = from.bytes()
+	if bytes.is_empty():
+		return null
+	if bytes.size() >= 4 and bytes[0] != TYPE_OBJECT:
+		var decoded: Variant = bytes_to_var(bytes) # gives null if it fails
+		if typeof(decoded) == bytes[0]:
+			return decoded
+	from.fail("a variant is malformed, or holds an object")
+	return null

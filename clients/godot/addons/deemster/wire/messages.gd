@@ -1,0 +1,59 @@
+extends RefCounted
+## The types of message, and the layout of those that a client sends.
+
+const Writer = preload("writer.gd")
+
+const VERSION: int = 1
+
+const HELLO: int = 1
+const FRAME: int = 2
+const REQUEST: int = 3
+const BYE: int = 4
+
+const WELCOME: int = 1
+const SNAPSHOT: int = 2
+const CLOSE: int = 4
+
+
+static func hello(game: String, resume: String) -> PackedByteArray:
+	var body: Dictionary = {"version": VERSION}
+	if not game.is_empty():
+		body["game"] = game
+	if not resume.is_empty():
+		body["resume"] = resume
+	return PackedByteArray([HELLO]) + JSON.stringify(body).to_utf8_buffer()
+
+
+## Returns one entry of a frame's lists, which is numbers and then a value. That of a request is also
+## the body of a REQUEST.
+static func entry(numbers: Array[int], value: PackedByteArray) -> PackedByteArray:
+	var out: Writer = Writer.new()
+	for number: int in numbers:
+		out.u(number)
+	out.bytes(value)
+	return out.data
+
+
+## Each of the three lists holds what [method entry] returns.
+static func frame(
+	number: int, step: int, earlier: int, first_input: int, inputs: Array, reports: Array, requests: Array
+) -> PackedByteArray:
+	var out: Writer = Writer.new()
+	out.u8(FRAME)
+	out.u(number)
+	out.u(step)
+	out.u32(earlier)
+	out.u(inputs.size())
+	if not inputs.is_empty():
+		out.u(first_input)
+	_append(out, inputs)
+	out.u(reports.size())
+	_append(out, reports)
+	out.u(requests.size())
+	_append(out, requests)
+	return out.data
+
+
+static func _append(out: Writer, entries: Array) -> void:
+	for bytes: PackedByteArray in entries:
+		out.data.append_array(bytes)

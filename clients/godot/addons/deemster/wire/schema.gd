@@ -1,0 +1,207 @@
+extends RefCounted
+## What a WELCOME says. If [member error] is not empty, nothing else in it may be used.
+
+const Math = preload("math.gd")
+const Type = preload("type.gd")
+
+const _MAX_DEPTH: int = 64
+## Bounds the zero values of the whole schema, which a few claimed array lengths could make enormous.
+const _MAX_VALUES: int = 1 << 20
+const _VIEWS: Dictionary = {"": 0, "team": 1, "owner": 2}
+
+var error: String = ""
+var peer: int
+var token: String
+var resumed: bool
+var tick_rate: float
+var delay: float
+var grace: float
+var tables: Array[Type]
+var requests: Array[Type]
+var events: Array[Type]
+
+var _values: int = 0
+
+
+func _init(welcome: Dictionary) -> void:
+	peer = int(_number(welcome, "peer", 1.0, 2.0 ** 53))
+	token = _key(welcome, "token", "")
+	resumed = _key(welcome, "resumed", false)
+	tick_rate = _number(welcome, "tick_rate", 1.0, 1000.0)
+	delay = _number(welcome, "delay", 0.0, 1e6)
+	grace = _key(welcome, "grace", 0.0)
+	tables = _structs(welcome, "tables")
+	requests = _structs(welcome, "requests")
+	events = _structs(welcome, "events")
+	for table: Type in tables:
+		_index_fields(table)
+
+
+## Returns null if there is no such request.
+func request(name: StringName) -> Type:
+	for candidate: Type in requests:
+		if candidate.name == name:
+			return candidate
+	return null
+
+
+func _structs(welcome: Dictionary, key: String) -> Array[Type]:
+	var list: Array[Type] = []
+	for entry: Dictionary in _objects(welcome, key):
+		var type: Type = Type.new()
+		type.name = _key(entry, "name", "")
+		type.index = list.size()
+		type.drives = _key(entry, "drives", "")
+		type.unreliable = _key(entry, "unreliable", false)
+		_fill_struct(type, entry, 0)
+		list.append(type)
+	return list
+
+
+func _index_fields(table: Type) -> void:
+	for field: Type in table.fields:
+		if field.step > 0.0:
+			field.first_part = table.stepped_parts
+			table.stepped_parts += field.parts
+		if field.smooth:
+			table.smooth_fields.append(field)
+		if field.write == "predict":
+			table.predict_fields.append(field)
+
+
+func _field(entry: Dictionary, depth: int) -> Type:
+	var field: Type = _type(_key(entry, "type", {}), depth)
+	field.name = _key(entry, "name", "")
+	field.step = _number(entry, "step", 0.0, 1e300)
+	field.smooth = _key(entry, "smooth", false)
+	field.write = _key(entry, "write", "")
+	field.view = _VIEWS.get(_key(entry, "see", ""), -1)
+	if field.view < 0:
+		_fail("%s is seen by an unknown audience" % field.name)
+	if (field.step > 0.0 or field.smooth) and field.parts == 0:
+		_fail("%s is stepped or smooth, but is not made of floats" % field.name)
+	return field
+
+
+func _type(entry: Dictionary, depth: int) -> Type:
+	var type: Type = Type.new()
+	var kind: String = _key(entry, "kind", "")
+	if not Type.Kind.has(kind.to_upper()):
+		_fail('"%s" is no kind of type' % kind)
+	elif depth > _MAX_DEPTH:
+		_fail("its types are nested too deeply")
+	if not _spend(1):
+		return type
+	type.kind = Type.Kind[kind.to_upper()]
+	match type.kind:
+		Type.Kind.BOOL:
+			type.zero = false
+		Type.Kind.INT, Type.Kind.UINT:
+			type.zero = 0
+			type.leaves = [type.kind]
+		Type.Kind.FLOAT32, Type.Kind.FLOAT64:
+			type.zero = 0.0
+			type.leaves = [type.kind]
+			type.parts = 1
+		Type.Kind.STRING:
+			type.zero = ""
+		Type.Kind.DURATION, Type.Kind.COOLDOWN:
+			type.zero = 0.0
+		Type.Kind.PEER, Type.Kind.REF:
+			type.zero = 0
+		Type.Kind.STRUCT:
+			_fill_struct(type, entry, depth)
+			_choose_math(type, _key(entry, "as", ""))
+		Type.Kind.ARRAY:
+			_fill_array(type, entry, depth)
+		Type.Kind.LIST, Type.Kind.MAP:
+			type.item = _type(_key(entry, "item", {}), depth + 1)
+			type.zero = [] if type.kind == Type.Kind.LIST else {}
+			if type.kind == Type.Kind.MAP and type.item.fields.size() != 2:
+				_fail("a map's item is not a key and a value")
+	return type
+
+
+func _fill_struct(type: Type, entry: Dictionary, depth: int) -> void:
+	var zero: Dictionary = {}
+	var numeric: bool = true
+	var floats: bool = true
+	for member: Dictionary in _objects(entry, "fields"):
+		var field: Type = _field(member, depth + 1)
+		if zero.has(field.name):
+			_fail("two fields are named %s" % field.name)
+		if not error.is_empty():
+			return
+		field.index = type.fields.size()
+		type.fields.append(field)
+		type.weight += field.weight
+		type.leaves.append_array(field.leaves)
+		zero[field.name] = field.zero
+		numeric = numeric and not field.leaves.is_empty()
+		floats = floats and field.parts > 0
+	type.zero = zero
+	if not numeric:
+		type.leaves.clear()
+	type.parts = type.leaves.size() if floats else 0
+
+
+func _fill_array(type: Type, entry: Dictionary, depth: int) -> void:
+	type.item = _type(_key(entry, "item", {}), depth + 1)
+	type.length = int(_number(entry, "length", 0.0, _MAX_VALUES))
+	if not _spend(type.length * type.item.weight):
+		return
+	type.weight += type.length * type.item.weight
+	type.parts = type.length * type.item.parts
+	type.zero = []
+	for _place: int in type.length:
+		type.zero.append(type.item.zero)
+		type.leaves.append_array(type.item.leaves)
+
+
+## A name that this version does not know leaves the struct a Dictionary.
+func _choose_math(type: Type, name: String) -> void:
+	if not Math.TYPES.has(name) or not error.is_empty():
+		return
+	if type.leaves.size() != Math.TYPES[name][1] or type.parts != (0 if name.ends_with("i") else type.leaves.size()):
+		_fail("a struct does not have the numbers of a %s" % name)
+		return
+	type.math = Math.TYPES[name][0]
+	type.zero = Math.build(type.math, type.leaves.map(func(_kind: int) -> int: return 0))
+
+
+func _spend(values: int) -> bool:
+	_values += values
+	if _values > _MAX_VALUES:
+		_fail("its types are too large")
+	return error.is_empty()
+
+
+func _objects(entry: Dictionary, key: String) -> Array:
+	var list: Array = _key(entry, key, [])
+	if list.all(func(member: Variant) -> bool: return member is Dictionary) and _spend(list.size()):
+		return list
+	_fail('"%s" is not a list of objects' % key)
+	return []
+
+
+func _number(entry: Dictionary, key: String, low: float, high: float) -> float:
+	var value: float = _key(entry, key, 0.0)
+	if value >= low and value <= high:
+		return value
+	_fail('"%s" is out of range' % key)
+	return low
+
+
+## Returns a value of the same type as [param absent].
+func _key(entry: Dictionary, key: String, absent: Variant) -> Variant:
+	var value: Variant = entry.get(key)
+	if typeof(value) == typeof(absent):
+		return value
+	if value != null:
+		_fail('"%s" has the wrong type' % key)
+	return absent
+
+
+func _fail(why: String) -> void:
+	if error.is_empty():
+		error = why
