@@ -81,7 +81,7 @@ func awkward() *manifest.Manifest {
 				{Name: hostile, Transfer: manifest.Reliable, Args: []manifest.Arg{{Name: hostile}}},
 				open("give", manifest.Arg{Name: "item", Type: manifest.Type{Name: "Object"}}),
 				open("main", manifest.Arg{Name: "on"}, manifest.Arg{Name: "_on"}, manifest.Arg{Name: "range"}, manifest.Arg{Name: "名"}),
-				open("request_type"), open("type"), open("z" + hostile),
+				open("request_type"), {Name: "rest", AnyPeer: true, Transfer: manifest.Reliable, Variadic: true}, open("type"), open("z" + hostile),
 			}},
 			"res://unused" + hostile: {RPCs: []manifest.RPC{open("f")}},
 		},
