@@ -10,15 +10,19 @@ LINT_DIR     := $(CACHE)/golangci-lint-$(LINT_VERSION)
 
 export PATH := $(PATH):$(CACHE)/bin
 
-.PHONY: test lint lint-gdscript cross fuzz
+.PHONY: test test-js lint lint-gdscript lint-js format-js cross fuzz
 
 # Packages run one at a time because those that start real engines would starve each other of frames.
 # The race detector needs a C compiler, and OpenSSL is the DTLS client that is not ours.
-test:
+test: test-js
 	@tools/install-program '$(CACHE)' gcc
 	@tools/install-program '$(CACHE)' openssl
+	@test -n "$$CHROMIUM" || tools/install-chromium >/dev/null
 	GODOT=$${GODOT:-$$(tools/install-godot)} && export GODOT && \
 		CGO_ENABLED=1 go test -race -p 1 -timeout 20m $(TESTFLAGS) $(PKGS)
+
+test-js:
+	tools/with-node npm --prefix clients/js test
 
 lint:
 	@test -x '$(LINT_DIR)/golangci-lint' || CGO_ENABLED=0 GOBIN='$(LINT_DIR)' \
@@ -27,6 +31,13 @@ lint:
 
 lint-gdscript:
 	tools/lint-gdscript
+
+lint-js:
+	tools/with-node biome ci --error-on-warnings
+	tools/with-node tsc -p tools/tsconfig.json
+
+format-js:
+	tools/with-node biome check --write
 
 cross:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(PKGS)
