@@ -1,0 +1,171 @@
+// The protocol's numbers. They are built with arithmetic, because JavaScript's shifts stop at 32 bits.
+
+/** Bytes from the server that are no message. */
+export class Malformed extends Error {}
+
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Reads a byte stream. Whole numbers past 2^53 come out rounded. */
+export class Reader {
+  #bytes;
+  #at = 0;
+  #budget;
+
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.#bytes = bytes;
+    this.#budget = 1024 + 128 * bytes.length;
+  }
+
+  get left() {
+    return this.#bytes.length - this.#at;
+  }
+
+  /** Counts a decoded value. Empty structs take no bytes, so the end of the stream alone would not bound them. */
+  spend() {
+    if (--this.#budget < 0) throw new Malformed("too many values for the size of the message");
+  }
+
+  u8() {
+    if (this.left < 1) throw new Malformed("the message ends early");
+    return this.#bytes[this.#at++];
+  }
+
+  u() {
+    const first = this.u8();
+    return (first & 127) + 128 * this.#above(first);
+  }
+
+  s() {
+    const first = this.u8();
+    const size = ((first & 127) >> 1) + 64 * this.#above(first);
+    return first & 1 ? -size - 1 : size;
+  }
+
+  /**
+   * Reads what follows the first byte of a number. Keeping that byte apart keeps the sign of a large `s` exact.
+   * @param {number} byte
+   */
+  #above(byte) {
+    let value = 0;
+    for (let shift = 0; byte > 127; shift += 7) {
+      byte = this.u8();
+      if (shift === 56 && byte > 1) throw new Malformed("a number has more than 64 bits");
+      value += (byte & 127) * 2 ** shift;
+    }
+    return value;
+  }
+
+  /** @param {4 | 8} size */
+  float(size) {
+    const { buffer, byteOffset } = this.take(size);
+    const view = new DataView(buffer, byteOffset, size);
+    return size === 4 ? view.getFloat32(0, true) : view.getFloat64(0, true);
+  }
+
+  /**
+   * The result shares the message's memory.
+   * @param {number} count
+   */
+  take(count) {
+    if (count > this.left) throw new Malformed("the message ends early");
+    this.#at += count;
+    return this.#bytes.subarray(this.#at - count, this.#at);
+  }
+
+  bytes() {
+    return this.take(this.u());
+  }
+
+  text(count = this.u()) {
+    return utf8.decode(this.take(count));
+  }
+}
+
+/** Reads a bit stream, lowest bit first. */
+export class BitReader {
+  #bytes;
+  #at = 0;
+
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.#bytes = bytes;
+  }
+
+  bit() {
+    if (this.#at >= 8 * this.#bytes.length) throw new Malformed("the bit stream ends early");
+    return (this.#bytes[this.#at >> 3] >> (this.#at++ & 7)) & 1;
+  }
+
+  g() {
+    let width = 0;
+    while (!this.bit()) {
+      if (++width > 64) throw new Malformed("a number has more than 64 bits");
+    }
+    let value = 2 ** width - 1;
+    for (let i = 0; i < width; i++) value += this.bit() * 2 ** i;
+    return value;
+  }
+
+  gs() {
+    const value = this.g();
+    return value % 2 ? -(value + 1) / 2 : value / 2;
+  }
+}
+
+/** Builds a byte stream. Each method returns the writer. */
+export class Writer {
+  /** @type {number[]} */
+  #out = [];
+
+  /** @param {number} value */
+  u8(value) {
+    this.#out.push(value);
+    return this;
+  }
+
+  /** @param {number} value */
+  u32(value) {
+    for (let shift = 0; shift < 32; shift += 8) this.u8((value >>> shift) & 255);
+    return this;
+  }
+
+  /** @param {number} value */
+  u(value) {
+    for (; value > 127; value = Math.floor(value / 128)) this.u8((value % 128) | 128);
+    return this.u8(value);
+  }
+
+  /** @param {number} value */
+  s(value) {
+    const size = value < 0 ? -value - 1 : value;
+    const first = 2 * (size % 64) + (value < 0 ? 1 : 0);
+    return size < 64 ? this.u8(first) : this.u8(first | 128).u(Math.floor(size / 64));
+  }
+
+  /**
+   * @param {4 | 8} size
+   * @param {number} value
+   */
+  float(size, value) {
+    const view = new DataView(new ArrayBuffer(size));
+    if (size === 4) view.setFloat32(0, value, true);
+    else view.setFloat64(0, value, true);
+    return this.raw(new Uint8Array(view.buffer));
+  }
+
+  /** @param {Uint8Array} bytes */
+  raw(bytes) {
+    for (const byte of bytes) this.#out.push(byte);
+    return this;
+  }
+
+  /** @param {Uint8Array} bytes */
+  bytes(bytes) {
+    return this.u(bytes.length).raw(bytes);
+  }
+
+  finish() {
+    return Uint8Array.from(this.#out);
+  }
+}

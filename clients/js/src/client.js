@@ -1,0 +1,201 @@
+/**
+ * @import { Callbacks, Status } from "./callbacks.js"
+ * @import { Platform } from "./connection.js"
+ */
+import { Malformed } from "./bytes.js";
+import { Connection } from "./connection.js";
+import { BYE, CLOSE, decodeJSON, encodeHello, SNAPSHOT, VERSION, WELCOME } from "./messages.js";
+import { readSchema } from "./schema.js";
+import { Session } from "./session.js";
+
+const MAX_MESSAGE = 16 << 20;
+// The rest are seconds.
+/** After this long without a message a connection is replaced. */
+const SILENCE = 5;
+/** The first connection gets longer, since its failure is final and the page may still be loading. */
+const FIRST_SILENCE = 20;
+/** The least time between two attempts to connect. */
+const RETRY = 0.5;
+/** After this long without an update the client takes the tab to be hidden, and runs by itself. */
+const UNATTENDED = 0.25;
+
+/** Keeps a session alive: it shakes hands, replaces connections, and gives up. */
+export class Client {
+  /** @type {Status} */
+  status = "connecting";
+  /** @type {string | null} */
+  reason = null;
+  /** @type {Session | null} */
+  session = null;
+  conditions = { delay: 0, loss: 0 };
+
+  #platform;
+  #callbacks;
+  #game;
+  #prepare;
+  /** @type {Connection | null} */
+  #connection = null;
+  /** @type {string | undefined} */
+  #token;
+  #retryAt = 0;
+  #giveUpAt = 0;
+  #attendedAt;
+  #running = false;
+
+  /**
+   * @param {Platform} platform
+   * @param {Callbacks} callbacks
+   * @param {string | undefined} game
+   * @param {(session: Session) => void} prepare called with each new session, before the game hears of it
+   */
+  constructor(platform, callbacks, game, prepare) {
+    this.#platform = platform;
+    this.#callbacks = callbacks;
+    this.#game = game;
+    this.#prepare = prepare;
+    this.#attendedAt = platform.now();
+    this.#dial();
+    this.#watch();
+  }
+
+  update() {
+    this.#attendedAt = this.#platform.now();
+    this.#run(true);
+  }
+
+  /**
+   * A hidden tab gets no animation frames, and its timers may fire only once a minute. Messages still arrive on
+   * time, so they wake the client, and the timer is only for when they stop.
+   */
+  #wake() {
+    if (this.#platform.now() - this.#attendedAt > UNATTENDED) this.#run(false);
+  }
+
+  #watch() {
+    this.#platform.after(UNATTENDED, () => {
+      if (this.status === "closed") return;
+      this.#watch();
+      this.#wake();
+    });
+  }
+
+  /** @param {boolean} attended */
+  #run(attended) {
+    if (this.#running || this.status === "closed") return;
+    this.#running = true;
+    try {
+      const time = this.#platform.now();
+      this.#read(time);
+      if (!this.#connection && this.reason === null && time >= this.#retryAt) this.#dial();
+      this.session?.advance(time, { connected: this.status === "connected", attended });
+      this.#connection?.flush(time);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.close(`the server sent a malformed message: ${error.message}`);
+    } finally {
+      this.#running = false;
+    }
+  }
+
+  #dial() {
+    this.#retryAt = this.#platform.now() + RETRY;
+    const hello = encodeHello(this.#game, this.#token);
+    this.#connection = new Connection(this.#platform, this.conditions, hello, () => this.#wake());
+  }
+
+  /** @param {number} time */
+  #read(time) {
+    while (this.#connection) {
+      const connection = this.#connection;
+      const next = connection.take(time);
+      if (next?.item) this.#handle(connection, next.item, next.due);
+      else if (next || time - connection.heard > (this.session ? SILENCE : FIRST_SILENCE)) this.#lose(time);
+      else return;
+    }
+  }
+
+  /**
+   * @param {Connection} connection
+   * @param {Uint8Array} message
+   * @param {number} time
+   */
+  #handle(connection, message, time) {
+    if (message.length > MAX_MESSAGE) throw new Malformed("it is larger than 16 MiB");
+    if (message[0] === SNAPSHOT && connection.welcomed) this.session?.receive(message, time);
+    if (message[0] === WELCOME) this.#welcome(connection, decodeJSON(message));
+    if (message[0] === CLOSE) {
+      const { reason } = decodeJSON(message);
+      this.#end(typeof reason === "string" && reason ? reason : "the server ended the session");
+    }
+  }
+
+  /**
+   * @param {Connection} connection
+   * @param {Record<string, any>} welcome
+   */
+  #welcome(connection, welcome) {
+    if (connection.welcomed) throw new Malformed("a second WELCOME");
+    if (typeof welcome.version !== "number") throw new Malformed("WELCOME has no version");
+    if (welcome.version !== VERSION) {
+      return this.close(`the server speaks version ${welcome.version} of the protocol, and this client ${VERSION}`);
+    }
+    connection.welcomed = true;
+    this.#token = typeof welcome.token === "string" ? welcome.token : undefined;
+    if (welcome.resumed) {
+      if (!this.session) throw new Malformed("WELCOME resumes a session that never began");
+      this.session.resume();
+    } else {
+      const schema = readSchema(welcome);
+      this.session?.end();
+      this.session?.removeAll();
+      if (this.status === "closed") return;
+      this.session = new Session(schema, this.#callbacks, (message) => {
+        if (this.#connection?.welcomed) this.#connection.send(message);
+      });
+      this.#prepare(this.session);
+    }
+    this.#setStatus("connected");
+  }
+
+  /**
+   * Gives up only as an attempt fails, so a tab that slept through the grace period still makes one.
+   * @param {number} time
+   */
+  #lose(time) {
+    this.#connection?.close();
+    this.#connection = null;
+    if (!this.session) return this.#end(`could not connect to ${this.#platform.address}`);
+    if (this.status === "connected") {
+      this.#giveUpAt = time + this.session.schema.grace;
+      this.#setStatus("reconnecting");
+    } else if (time >= this.#giveUpAt) {
+      this.#end(`lost the connection to ${this.#platform.address}`);
+    }
+  }
+
+  /**
+   * Leaves the room, so that the server does not keep the player for the grace period.
+   * @param {string} reason
+   */
+  close(reason) {
+    this.#connection?.send(Uint8Array.of(BYE));
+    this.#connection?.flush(Infinity);
+    this.#end(reason);
+  }
+
+  /** @param {string} reason */
+  #end(reason) {
+    if (this.status === "closed") return;
+    this.#connection?.close();
+    this.#connection = null;
+    this.reason = reason;
+    this.session?.end();
+    this.#setStatus("closed");
+  }
+
+  /** @param {Status} status */
+  #setStatus(status) {
+    this.status = status;
+    this.#callbacks.emit("status", status);
+  }
+}

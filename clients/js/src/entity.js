@@ -1,0 +1,94 @@
+/**
+ * @import { Row } from "./row.js"
+ * @import { Session } from "./session.js"
+ * @import { Values } from "./values.js"
+ */
+
+/** A row of one of the game's tables. Once it is removed it keeps its last values. */
+export class Entity {
+  #row;
+  #session;
+
+  /**
+   * @param {Row} row
+   * @param {Session} session
+   */
+  constructor(row, session) {
+    this.#row = row;
+    this.#session = session;
+  }
+
+  /** The number that no other entity of the room ever has. */
+  get id() {
+    return this.#row.id;
+  }
+
+  /** The name of its table. */
+  get table() {
+    return this.#row.table.name;
+  }
+
+  /** The player who has input authority, or 0. */
+  get owner() {
+    return this.#row.newest.meta.owner;
+  }
+
+  /** The player who has state authority, or 0 for the server. */
+  get holder() {
+    return this.#row.newest.meta.holder;
+  }
+
+  /** The number of the present grant of authority. The server drops what is written under an older one. */
+  get token() {
+    return this.#row.newest.meta.token;
+  }
+
+  /** The id of the entity that this one is under, or 0. */
+  get parent() {
+    return this.#row.newest.meta.parent;
+  }
+
+  get hasInputAuthority() {
+    return this.owner === this.#session.schema.peer;
+  }
+
+  get hasStateAuthority() {
+    return this.holder === this.#session.schema.peer;
+  }
+
+  /**
+   * The server's newest values. Hidden fields read as zero. It is frozen, and each change makes a new object.
+   * @returns {Readonly<Values>}
+   */
+  get state() {
+    return this.#row.newest.state;
+  }
+
+  /**
+   * What to draw in this frame: interpolated, predicted, or this client's own report.
+   * @returns {Readonly<Values>}
+   */
+  get shown() {
+    return this.#session.shown(this.#row);
+  }
+
+  /**
+   * Reports a write=owner or write=holder field, which is shown at once. It throws if the field is not this
+   * client's to write, or if the value does not fit.
+   * @param {string} field
+   * @param {unknown} value
+   */
+  set(field, value) {
+    this.#session.report(this.#row, field, value);
+  }
+
+  /** Asks for state authority. */
+  claim() {
+    return this.#session.ask("Claim", { entity: this.id }, 0);
+  }
+
+  /** Gives state authority back to the server. */
+  release() {
+    return this.#session.ask("Release", { entity: this.id }, 0);
+  }
+}

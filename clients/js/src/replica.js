@@ -1,0 +1,110 @@
+/**
+ * @import { Version } from "./records.js"
+ * @import { Schema } from "./schema.js"
+ * @import { Snapshot } from "./snapshot.js"
+ */
+import { Malformed } from "./bytes.js";
+import { Row } from "./row.js";
+import { decodeSnapshot } from "./snapshot.js";
+
+/** The client's copy of the entities that it sees, and which snapshots made it. */
+export class Replica {
+  /** @type {Map<number, Row>} */
+  rows = new Map();
+  /** The step of the last applied snapshot. */
+  step = 0;
+  /** Bit i says that step - 1 - i was applied too. */
+  earlier = 0;
+  /** @type {Map<number, Row>} */
+  #seats = new Map();
+  #schema;
+
+  /** @param {Schema} schema */
+  constructor(schema) {
+    this.#schema = schema;
+  }
+
+  /**
+   * Returns a snapshot that is safe to apply, or null for a stale one.
+   * @param {Uint8Array} message
+   */
+  decode(message) {
+    const snapshot = decodeSnapshot(message, this.#schema, this.step, (seat) => this.#seats.get(seat)?.history ?? []);
+    if (snapshot) this.#check(snapshot);
+    return snapshot;
+  }
+
+  /**
+   * An entity has one seat and one table. It may change seats only as it leaves the old one.
+   * @param {Snapshot} snapshot
+   */
+  #check({ records, removals }) {
+    const leaving = new Set([...removals].map((seat) => this.#seats.get(seat)));
+    const [ids, seats] = [new Set(), new Set()];
+    for (const { seat, version } of records) {
+      const [seated, known] = [this.#seats.get(seat), this.rows.get(version.id)];
+      const belongs = seated === known || (!seated && leaving.has(known));
+      if (!belongs || (known && known.table !== version.table) || ids.has(version.id) || seats.has(seat)) {
+        throw new Malformed(`entity ${version.id} does not belong in seat ${seat}`);
+      }
+      ids.add(version.id);
+      seats.add(seat);
+    }
+  }
+
+  /**
+   * Applies a snapshot, and returns what to announce, in order. The rows that are `gone` stay in `rows` until the
+   * caller deletes them, so that the snapshot's events can still refer to them.
+   * @param {Snapshot} snapshot
+   * @param {number} shown the step that is being drawn
+   */
+  apply({ step, baseline, records, removals, events }, shown) {
+    const time = { applied: this.step, baseline, shown, rate: this.#schema.rate };
+    /** @type {Row[]} */
+    const spawned = [];
+    /** @type {{row: Row, old: Version}[]} */
+    const changed = [];
+    /** @param {Version} version */
+    const spawn = (version) => {
+      const row = new Row(version);
+      this.rows.set(row.id, row);
+      spawned.push(row);
+      return row;
+    };
+
+    const staying = new Set();
+    for (const { seat, thinned, version } of records) {
+      let row = this.rows.get(version.id);
+      if (row) {
+        changed.push({ row, old: row.newest });
+        row.advance(version, thinned, time);
+      }
+      row ??= spawn(version);
+      this.#seats.set(seat, row);
+      if (!removals.has(seat)) staying.add(row);
+    }
+    /** @type {Set<Row>} */
+    const gone = new Set();
+    for (const seat of removals) {
+      const row = this.#seats.get(seat);
+      if (row && !staying.has(row)) gone.add(row);
+      this.#seats.delete(seat);
+    }
+    for (const { ghost } of events) {
+      if (ghost && !this.rows.has(ghost.id)) gone.add(spawn(ghost));
+    }
+    this.#acknowledge(step);
+    return {
+      spawned: spawned.sort((a, b) => a.id - b.id),
+      changed: changed.sort((a, b) => a.row.id - b.row.id),
+      gone: [...gone].sort((a, b) => b.id - a.id),
+    };
+  }
+
+  /** @param {number} step */
+  #acknowledge(step) {
+    const gap = step - this.step;
+    this.earlier = this.step === 0 || gap > 32 ? 0 : (((this.earlier << 1) | 1) << (gap - 1)) >>> 0;
+    this.step = step;
+  }
+}

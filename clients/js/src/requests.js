@@ -1,0 +1,74 @@
+/**
+ * @import { Request } from "./messages.js"
+ * @import { Snapshot } from "./snapshot.js"
+ */
+
+/**
+ * @typedef {object} Outcome How a request ended. Both are null if it was accepted with no answer, or refused by a
+ *   handler that does not tell.
+ * @property {any} answer A query's answer.
+ * @property {string | null} code Why it was refused. It is "disconnected" if the session ended first, and the
+ *   request may then have run or not.
+ */
+
+/** @type {Readonly<Outcome>} */
+export const NOTHING = Object.freeze({ answer: null, code: null });
+/** @type {Readonly<Outcome>} */
+export const DISCONNECTED = Object.freeze({ answer: null, code: "disconnected" });
+
+const REPEATED_BYTES = 512;
+/** Requests with no fields have no bytes to count. */
+const REPEATED_COUNT = 64;
+
+/** The numbered requests that the server has not judged yet. */
+export class Requests {
+  #numbered = 0;
+  /** @type {Map<number, {request: Request, outcome: Outcome, settle: (outcome: Outcome) => void}>} */
+  #pending = new Map();
+
+  /**
+   * Numbers a request, and returns it.
+   * @param {Omit<Request, "number">} unnumbered
+   * @param {(outcome: Outcome) => void} settle
+   */
+  add(unnumbered, settle) {
+    const request = { ...unnumbered, number: ++this.#numbered };
+    this.#pending.set(request.number, { request, outcome: NOTHING, settle });
+    return request;
+  }
+
+  all() {
+    return Array.from(this.#pending.values(), ({ request }) => request);
+  }
+
+  /** The requests that a frame repeats. */
+  oldest() {
+    const requests = [];
+    let bytes = 0;
+    for (const { request } of this.#pending.values()) {
+      bytes += request.value.length;
+      if (bytes > REPEATED_BYTES || requests.length === REPEATED_COUNT) break;
+      requests.push(request);
+    }
+    return requests;
+  }
+
+  /** @param {Pick<Snapshot, "events" | "request">} snapshot */
+  settle({ events, request }) {
+    for (const { name, reply, value } of events) {
+      const pending = this.#pending.get(reply);
+      if (!pending) continue;
+      pending.outcome = name === "Notice" ? { answer: null, code: value.code } : { answer: value, code: null };
+    }
+    for (const [number, { outcome, settle }] of this.#pending) {
+      if (number > request) break;
+      this.#pending.delete(number);
+      settle(outcome);
+    }
+  }
+
+  fail() {
+    for (const { settle } of this.#pending.values()) settle(DISCONNECTED);
+    this.#pending.clear();
+  }
+}

@@ -1,0 +1,163 @@
+/**
+ * @import { Handlers } from "./callbacks.js"
+ * @import { Platform } from "./connection.js"
+ * @import { Step } from "./prediction.js"
+ * @import { Values } from "./values.js"
+ */
+import { Callbacks } from "./callbacks.js";
+import { Client } from "./client.js";
+import { DISCONNECTED } from "./requests.js";
+import { thaw } from "./values.js";
+
+/** The largest round trip that can be simulated, in seconds. */
+const MAX_DELAY = 2;
+
+/** A game on a server, as one player sees it. All times are seconds. */
+export class Room {
+  #callbacks;
+  #client;
+  // These two outlast a session, and may be set before the first.
+  /** @type {Map<string, Step>} */
+  #steps = new Map();
+  /** @type {[name: string, value: Values] | null} */
+  #held = null;
+
+  /**
+   * @param {Platform} platform
+   * @param {string} [game]
+   */
+  constructor(platform, game) {
+    this.#callbacks = new Callbacks(platform.report);
+    this.#client = new Client(platform, this.#callbacks, game, (session) => {
+      for (const [name, step] of this.#steps) this.#callbacks.guard(() => session.predict(name, step));
+      this.#callbacks.guard(() => this.#held && session.input(...this.#held));
+    });
+  }
+
+  get status() {
+    return this.#client.status;
+  }
+
+  /** Why the room closed, or null while it has not. */
+  get reason() {
+    return this.#client.reason;
+  }
+
+  /** This player's id, or null before the server has given one. It changes if a session could not be resumed. */
+  get peer() {
+    return this.#client.session?.schema.peer ?? null;
+  }
+
+  /** The room's clock, on which cooldowns end. It stands while the room is paused. */
+  get now() {
+    return this.#client.session?.clock.now ?? 0;
+  }
+
+  get paused() {
+    return this.#client.session?.clock.paused ?? false;
+  }
+
+  /** The smoothed round trip, which includes a wait for the server's tick, or null before the first. */
+  get roundTrip() {
+    return this.#client.session?.clock.roundTrip ?? null;
+  }
+
+  /**
+   * Call this once in each rendered frame, before drawing. It applies what has arrived, runs the callbacks, and
+   * sends inputs and reports. While the calls stop, as in a hidden tab, the room does the same by itself, but
+   * sends no input.
+   */
+  update() {
+    this.#client.update();
+  }
+
+  /**
+   * Adds a callback, and returns a function that removes it.
+   * @template {keyof Handlers} Name
+   * @param {Name} name
+   * @param {Handlers[Name]} handler
+   */
+  on(name, handler) {
+    return this.#callbacks.add(name, handler);
+  }
+
+  /**
+   * The entities of a table, or of all tables, by rising id.
+   * @param {string} [table]
+   */
+  all(table) {
+    return this.#client.session?.all(table) ?? [];
+  }
+
+  /**
+   * The first entity of a table that this player owns, or null.
+   * @param {string} table
+   */
+  mine(table) {
+    return this.all(table).find((entity) => entity.hasInputAuthority) ?? null;
+  }
+
+  /**
+   * The entity that an id or a ref names, or null if this client does not see it.
+   * @param {number} id
+   */
+  entity(id) {
+    return this.#client.session?.entity(id) ?? null;
+  }
+
+  /**
+   * Sends a request. It throws at once if the request does not fit the game's schema, or if the room is still
+   * connecting for the first time. The promise never rejects, so it may be ignored.
+   * @param {string} name
+   * @param {Values} [value] Fields that are left out are zero. A ref is an entity or its id.
+   * @param {{to?: number}} [options] `to` is the one recipient of a relayed request.
+   */
+  ask(name, value = {}, { to = 0 } = {}) {
+    if (this.#client.session) return this.#client.session.ask(name, value, to);
+    if (this.status === "closed") return Promise.resolve(DISCONNECTED);
+    throw new Error(`cannot ask for ${name} before the room's status is "connected"`);
+  }
+
+  /**
+   * Predicts the write=predict fields of the entities that an input drives and this player owns.
+   * @param {string} input
+   * @param {Step} step
+   */
+  predict(input, step) {
+    if (typeof step !== "function") throw new TypeError(`the step for ${input} must be a function`);
+    this.#client.session?.predict(input, step);
+    this.#steps.set(input, step);
+  }
+
+  /**
+   * Holds an input, which is sent in every tick until another takes its place or null lets it go.
+   * @param {string} name
+   * @param {Values | null} value
+   */
+  input(name, value) {
+    this.#client.session?.input(name, value);
+    if (value !== null) this.#held = [name, thaw(value)];
+    else if (this.#held?.[0] === name) this.#held = null;
+  }
+
+  /**
+   * Makes the link worse, to try a game on a bad one. Lost frames and snapshots are dropped, and lost reliable
+   * messages come late and in order.
+   * @param {{delay?: number, loss?: number}} [conditions] `delay` is added to the round trip, and `loss` is the
+   *   share of messages lost in each direction. One that is left out is 0.
+   */
+  simulate({ delay = 0, loss = 0 } = {}) {
+    if (!(Number.isFinite(delay) && delay >= 0 && delay <= MAX_DELAY)) {
+      throw new RangeError(`delay must be a number of seconds from 0 to ${MAX_DELAY}, not ${JSON.stringify(delay)}`);
+    }
+    if (!(Number.isFinite(loss) && loss >= 0 && loss <= 1)) {
+      throw new RangeError(`loss must be a number from 0 to 1, not ${JSON.stringify(loss)}`);
+    }
+    Object.assign(this.#client.conditions, { delay, loss });
+  }
+
+  /** Leaves the game. The entities stay as they were last seen. */
+  close() {
+    this.#client.close("the client left");
+  }
+}

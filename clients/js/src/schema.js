@@ -1,0 +1,156 @@
+// The game's declarations, as WELCOME gives them. Everything is checked here, so that the rest can rely on it.
+
+import { Malformed } from "./bytes.js";
+import { hasParts, toParts } from "./parts.js";
+import { zero } from "./values.js";
+
+const SCALARS = /** @type {const} */ ([
+  "bool",
+  "int",
+  "uint",
+  "float32",
+  "float64",
+  "string",
+  "duration",
+  "cooldown",
+  "peer",
+  "ref",
+  "variant",
+]);
+const MAX_DEPTH = 64;
+const MAX_VALUES = 1 << 20;
+
+/**
+ * @typedef {{kind: typeof SCALARS[number]} | {kind: "struct", fields: Field[]} |
+ *   {kind: "array", item: Type, length: number} | {kind: "list" | "map", item: Type}} Type
+ * @typedef {{name: string, type: Type, step?: number, see?: string, write?: string, smooth?: boolean}} Field
+ *
+ * @typedef {Field & {index: number, zero: unknown, parts: number}} Column
+ *   A table's field. `parts` is 0 unless it is all floats.
+ * @typedef {{columns: Column[], stepped: Column[]}} View What is visible, and which of that is stepped.
+ * @typedef {{name: string, columns: Column[], views: View[]}} Table
+ * @typedef {Field & {kind: number, drives?: string, relay: boolean, unreliable: boolean}} Message
+ *   A request or an event, as a field whose type is the struct that it carries.
+ * @typedef {ReturnType<typeof readSchema>} Schema
+ */
+
+/**
+ * @param {unknown} holds
+ * @param {string} what
+ * @returns {asserts holds}
+ */
+function need(holds, what) {
+  if (!holds) throw new Malformed(`WELCOME has a bad ${what}`);
+}
+
+/**
+ * @param {any} list
+ * @param {string} what
+ * @returns {any[]}
+ */
+function namedList(list, what) {
+  const items = list ?? [];
+  need(Array.isArray(items) && items.every((item) => typeof item?.name === "string"), `list of ${what}`);
+  return items;
+}
+
+/**
+ * Returns how many values the zero of such a struct holds.
+ * @param {any} list
+ * @param {number} depth
+ * @returns {number}
+ */
+function checkFields(list, depth) {
+  const fields = namedList(list, "fields");
+  need(new Set(fields.map((field) => field.name)).size === fields.length, "struct: a name is repeated");
+  let size = 1;
+  for (const field of fields) {
+    need(field.name !== "__proto__", "field name");
+    size += checkType(field.type, depth + 1);
+    need(field.step === undefined || (Number.isFinite(field.step) && field.step > 0), `step in ${field.name}`);
+    need(!(field.step || field.smooth) || hasParts(field.type), `step in ${field.name}, which is not all floats`);
+  }
+  return size;
+}
+
+/**
+ * @param {any} type
+ * @param {number} depth
+ * @returns {number}
+ */
+function checkType(type, depth) {
+  need(typeof type?.kind === "string" && depth <= MAX_DEPTH, "type");
+  switch (type.kind) {
+    case "struct":
+      type.fields ??= [];
+      return checkFields(type.fields, depth);
+    case "array":
+      type.length ??= 0;
+      need(Number.isInteger(type.length) && type.length >= 0, "array length");
+      return 1 + Math.max(type.length, 1) * checkType(type.item, depth + 1);
+    case "list":
+    case "map":
+      return 1 + checkType(type.item, depth + 1);
+    default:
+      need(SCALARS.includes(type.kind), `type "${type.kind}"`);
+      return 1;
+  }
+}
+
+/**
+ * @param {{name: string, fields?: Field[]}} table
+ * @returns {Table}
+ */
+function readTable({ name, fields }) {
+  const columns = (fields ?? []).map((field, index) => {
+    const none = zero(field.type);
+    return { ...field, index, zero: none, parts: hasParts(field.type) ? toParts(field.type, none).length : 0 };
+  });
+  const views = [0, 1, 2].map((view) => {
+    const visible = columns.filter(({ see }) => !see || view === 2 || (view === 1 && see === "team"));
+    return {
+      columns: visible,
+      stepped: visible.filter(({ step, write }) => step && !(view === 2 && write === "predict")),
+    };
+  });
+  return { name, columns, views };
+}
+
+/**
+ * @param {any} message
+ * @param {number} kind
+ * @returns {Message}
+ */
+function readMessage({ name, fields, drives, relay, unreliable }, kind) {
+  return {
+    name,
+    kind,
+    type: { kind: "struct", fields: fields ?? [] },
+    drives,
+    relay: !!relay,
+    unreliable: !!unreliable,
+  };
+}
+
+/** @param {Record<string, any>} welcome */
+export function readSchema(welcome) {
+  const [tables, requests, events] = ["tables", "requests", "events"].map((key) => namedList(welcome[key], key));
+  const size = [...tables, ...requests, ...events].reduce((sum, { fields }) => sum + checkFields(fields, 0), 0);
+  need(size <= MAX_VALUES, "schema: it is too large");
+
+  /** @type {(key: string, min: number, max: number) => number} */
+  const number = (key, min, max) => {
+    const value = welcome[key] ?? 0;
+    need(typeof value === "number" && value >= min && value <= max, key);
+    return value;
+  };
+  return {
+    peer: number("peer", 2, 2 ** 53),
+    rate: number("tick_rate", 1, 1000),
+    delay: number("delay", 0, 10_000),
+    grace: number("grace", 0, Number.MAX_VALUE),
+    tables: tables.map(readTable),
+    requests: requests.map(readMessage),
+    events: events.map(readMessage),
+  };
+}

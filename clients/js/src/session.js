@@ -1,0 +1,216 @@
+/**
+ * @import { Callbacks } from "./callbacks.js"
+ * @import { Version } from "./records.js"
+ * @import { Outcome } from "./requests.js"
+ * @import { Row } from "./row.js"
+ * @import { Schema } from "./schema.js"
+ * @import { GameEvent } from "./snapshot.js"
+ * @import { Values } from "./values.js"
+ */
+import { Clock, Pacer } from "./clock.js";
+import { Entity } from "./entity.js";
+import { encodeFrame, encodeRequest } from "./messages.js";
+import { Prediction } from "./prediction.js";
+import { Replica } from "./replica.js";
+import { Reports } from "./reports.js";
+import { DISCONNECTED, NOTHING, Requests } from "./requests.js";
+import { encode, equal, named, struct } from "./values.js";
+
+/** One player's stay in a room, over any number of connections. It is given messages and the time, in seconds. */
+export class Session {
+  #callbacks;
+  #send;
+  #replica;
+  #pacer;
+  #prediction;
+  #reports;
+  #requests = new Requests();
+  #frames = 0;
+  #ended = false;
+  /** Whether inputs are being numbered. */
+  #playing = false;
+  /** @type {number | null} */
+  #time = null;
+  /** @type {WeakMap<Row, Entity>} */
+  #entities = new WeakMap();
+  /** @type {Map<Row, Readonly<Values>>} */
+  #shown = new Map();
+
+  /**
+   * @param {Schema} schema
+   * @param {Callbacks} callbacks
+   * @param {(message: Uint8Array) => void} send may drop the message while there is no connection
+   */
+  constructor(schema, callbacks, send) {
+    this.schema = schema;
+    this.clock = new Clock(schema);
+    this.#callbacks = callbacks;
+    this.#send = send;
+    this.#replica = new Replica(schema);
+    this.#pacer = new Pacer(schema.rate);
+    this.#prediction = new Prediction(schema, (work) => callbacks.guard(work));
+    this.#reports = new Reports(schema.peer);
+  }
+
+  /** @param {Row} row */
+  #entity(row) {
+    const entity = this.#entities.get(row) ?? new Entity(row, this);
+    this.#entities.set(row, entity);
+    return entity;
+  }
+
+  /** @param {number} id */
+  entity(id) {
+    const row = this.#replica.rows.get(id);
+    return row ? this.#entity(row) : null;
+  }
+
+  /** @param {string} [name] of a table */
+  all(name) {
+    const table = name === undefined ? null : named(this.schema.tables, name, "the game has no table");
+    const rows = [...this.#replica.rows.values()].filter((row) => !table || row.table === table);
+    return rows.sort((a, b) => a.id - b.id).map((row) => this.#entity(row));
+  }
+
+  /**
+   * Applies a snapshot and tells the game. It throws Malformed before it has changed anything, or not at all.
+   * @param {Uint8Array} message
+   * @param {number} time of its arrival
+   */
+  receive(message, time) {
+    const snapshot = this.#replica.decode(message);
+    if (!snapshot) return;
+    const { rows } = this.#replica;
+    this.clock.sample(snapshot, time);
+    this.clock.advance(time);
+    this.#pacer.slow = snapshot.tooFast;
+    const { spawned, changed, gone } = this.#replica.apply(snapshot, this.clock.shown);
+    this.#reports.reconcile(rows, snapshot.frame);
+    const corrections = this.#prediction.reconcile(rows.values(), snapshot.input);
+    this.#shown.clear();
+
+    for (const row of spawned) this.#callbacks.emit("spawn", this.#entity(row));
+    for (const { row, old } of changed) this.#announce(row, old);
+    for (const [row, distance] of corrections) this.#callbacks.emit("correction", this.#entity(row), distance);
+    for (const event of snapshot.events) this.#deliver(event);
+    this.#requests.settle(snapshot);
+    for (const row of gone) this.#remove(row);
+  }
+
+  /**
+   * @param {Row} row
+   * @param {Version} old
+   */
+  #announce(row, old) {
+    const [entity, { meta, state }] = [this.#entity(row), row.newest];
+    if (meta.owner !== old.meta.owner) this.#callbacks.emit("owner", entity, old.meta.owner);
+    if (meta.parent !== old.meta.parent) this.#callbacks.emit("parent", entity, old.meta.parent);
+    for (const { name } of row.table.columns) {
+      const [value, had] = [state[name], old.state[name]];
+      if (!equal(value, had)) this.#callbacks.emit("change", entity, name, value, had);
+    }
+  }
+
+  /** @param {GameEvent} event */
+  #deliver({ name, value, from }) {
+    this.#callbacks.emit("event", name, value, from);
+    const entity = name === "Authority" && this.entity(value.entity);
+    if (entity) this.#callbacks.emit("authority", entity, value.holder, value.token);
+  }
+
+  /** @param {Row} row */
+  #remove(row) {
+    this.#replica.rows.delete(row.id);
+    this.#callbacks.emit("remove", this.#entity(row));
+  }
+
+  /**
+   * Moves the clock on, and numbers the inputs and sends the frames that are due.
+   * @param {number} time
+   * @param {{connected: boolean, attended: boolean}} now An input is held only while the game attends to it.
+   */
+  advance(time, { connected, attended }) {
+    const seconds = time - (this.#time ?? time);
+    this.#time = time;
+    this.clock.advance(time);
+    this.#prediction.fade(seconds);
+    this.#playing = connected && attended && !this.clock.paused;
+    for (let due = connected ? this.#pacer.advance(seconds) : 0; due > 0; due--) {
+      if (this.#playing) this.#prediction.step(this.clock.seen);
+      const [frame, { step, earlier }] = [++this.#frames, this.#replica];
+      const [inputs, reports] = [this.#prediction.unanswered(), this.#reports.carry(frame)];
+      this.clock.sent(frame, time);
+      this.#send(encodeFrame({ frame, step, earlier, inputs, reports, requests: this.#requests.oldest() }));
+    }
+    this.#shown.clear();
+  }
+
+  /** @param {Row} row */
+  shown(row) {
+    let values = this.#shown.get(row);
+    if (!values) {
+      const predicted = this.#prediction.shown(row, this.#playing ? this.#pacer.share : 0);
+      values = struct(row.table.columns, (column) => {
+        if (predicted && column.write === "predict") return predicted[column.name];
+        return this.#reports.mayWrite(row, column)
+          ? this.#reports.shown(row, column)
+          : row.at(column, this.clock.shown);
+      });
+      this.#shown.set(row, values);
+    }
+    return values;
+  }
+
+  /** @type {Prediction["setStep"]} */
+  predict(name, step) {
+    this.#prediction.setStep(name, step);
+  }
+
+  /** @type {Prediction["hold"]} */
+  input(name, value) {
+    this.#prediction.hold(name, value);
+    this.#shown.clear();
+  }
+
+  /** @type {Reports["set"]} */
+  report(row, field, value) {
+    if (this.#replica.rows.get(row.id) !== row) throw new Error(`${row.table.name} ${row.id} has been removed`);
+    this.#reports.set(row, field, value);
+    this.#shown.delete(row);
+  }
+
+  /**
+   * @param {string} name
+   * @param {Values} value
+   * @param {number} to
+   * @returns {Promise<Outcome>}
+   */
+  ask(name, value, to) {
+    const message = named(this.schema.requests, name, "the game has no request");
+    if (message.drives) throw new TypeError(`${name} is an input: use room.input`);
+    if (!Number.isSafeInteger(to) || to < 0) throw new TypeError(`"to" must be a player's id, not ${to}`);
+    if (to !== 0 && !message.relay) throw new TypeError(`${name} is not relayed, so it takes no "to"`);
+    const request = { kind: message.kind, seen: this.clock.seen, to, value: encode(message, value) };
+    if (this.#ended) return Promise.resolve(DISCONNECTED);
+    if (!message.unreliable) {
+      return new Promise((settle) => this.#send(encodeRequest(this.#requests.add(request, settle))));
+    }
+    this.#send(encodeRequest({ ...request, number: 0 }));
+    return Promise.resolve(NOTHING);
+  }
+
+  /** Sends again, on a new connection, each request that is not done. */
+  resume() {
+    for (const request of this.#requests.all()) this.#send(encodeRequest(request));
+  }
+
+  /** Fails the pending requests, and any later ones. */
+  end() {
+    this.#ended = true;
+    this.#requests.fail();
+  }
+
+  removeAll() {
+    for (const row of [...this.#replica.rows.values()].sort((a, b) => b.id - a.id)) this.#remove(row);
+  }
+}

@@ -1,0 +1,75 @@
+// Decodes a whole snapshot before any of it is applied, so a malformed one leaves the client as it was.
+
+/**
+ * @import { Version } from "./records.js"
+ * @import { Schema } from "./schema.js"
+ * @import { Values } from "./values.js"
+ */
+import { BitReader, Malformed, Reader } from "./bytes.js";
+import { readRecord, readWhole } from "./records.js";
+import { readValue } from "./values.js";
+
+export const MAX_AGE = 31;
+
+/**
+ * @typedef {{name: string, from: number, reply: number, ghost: Version | null, value: Readonly<Values>}} GameEvent
+ * @typedef {NonNullable<ReturnType<typeof decodeSnapshot>>} Snapshot
+ */
+
+/**
+ * @param {BitReader} bits
+ * @returns {Generator<number>}
+ */
+function* seats(bits) {
+  for (let count = bits.g(), seat = -1; count > 0; count--) {
+    seat += 1 + bits.g();
+    yield seat;
+  }
+}
+
+/**
+ * @param {Reader} bytes
+ * @param {Schema} schema
+ * @param {number} step
+ * @param {number} applied
+ */
+function readEvents(bytes, schema, step, applied) {
+  /** @type {GameEvent[]} */
+  const events = [];
+  for (let count = bytes.u(); count > 0; count--) {
+    const [age, kind, from, reply, ghost] = [bytes.u(), schema.events[bytes.u()], bytes.u(), bytes.u(), bytes.bytes()];
+    if (!kind) throw new Malformed("an event is of no known kind");
+    const value = readValue(bytes, kind.type);
+    if (step - age <= applied) continue;
+    const about = ghost.length > 0 ? readWhole(new Reader(ghost), schema, step) : null;
+    events.push({ name: kind.name, from, reply, ghost: about, value });
+  }
+  return events;
+}
+
+/**
+ * Returns null for a snapshot that is not newer than the last applied one. Events that were delivered are left out.
+ * @param {Uint8Array} message
+ * @param {Schema} schema
+ * @param {number} applied the step of the last applied snapshot
+ * @param {(seat: number) => Version[]} history
+ */
+export function decodeSnapshot(message, schema, applied, history) {
+  const bytes = new Reader(message.subarray(1));
+  const step = bytes.u();
+  if (step <= applied) return null;
+  const [flags, age, pausedSteps] = [bytes.u8(), bytes.u(), bytes.u()];
+  const [frame, input, request] = [bytes.u(), bytes.u(), bytes.u()];
+  if (step > 2 ** 46 || age > MAX_AGE || pausedSteps > step) throw new Malformed("a snapshot has a bad step or age");
+  const baseline = age > 0 ? step - age : 0;
+  const bits = new BitReader(bytes.bytes());
+
+  const streams = { bits, bytes, schema, step, baseline };
+  const records = [false, true].flatMap((thinned) =>
+    Array.from(seats(bits), (seat) => ({ seat, thinned, version: readRecord(streams, history(seat)) })),
+  );
+  const removals = new Set(seats(bits));
+  const events = readEvents(bytes, schema, step, applied);
+  const [paused, tooFast] = [(flags & 1) !== 0, (flags & 2) !== 0];
+  return { step, baseline, paused, tooFast, pausedSteps, frame, input, request, records, removals, events };
+}
