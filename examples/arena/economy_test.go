@@ -40,12 +40,13 @@ func pick[T any](random *rand.Rand, r room, table *deemster.Table[T], known *[]d
 
 // Gold and items come only from joins, pick-ups and the shop, and go only by the shop, drinking and leaving.
 func TestGoldAndItemsAreConserved(t *testing.T) {
+	t.Parallel()
 	accepted := map[string]int{}
-	for seed := range uint64(8) {
+	for seed := range uint64(16) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { conserves(t, rand.New(rand.NewPCG(seed, 0)), accepted) })
 	}
 	for _, request := range []string{"Buy", "Take", "Drink", "Equip", "Propose", "Accept", "Decline"} {
-		if accepted[request] < 20 {
+		if accepted[request] < 50 {
 			t.Errorf("only %d of %s were accepted, which proves little", accepted[request], request)
 		}
 	}
@@ -64,6 +65,14 @@ func conserves(t *testing.T, random *rand.Rand, accepted map[string]int) {
 				accepted[reflect.TypeOf(request).Name()]++
 			}
 			return ok
+		}
+		// Senders picked blindly would seldom finish a trade.
+		mostly := func(rightful func(*deemster.Tx) deemster.Peer) {
+			r.Do(func(tx *deemster.Tx) {
+				if peer := rightful(tx); peer.Present(tx) && random.IntN(4) > 0 {
+					from = peer
+				}
+			})
 		}
 		switch n := random.IntN(40); {
 		case n < 4:
@@ -88,9 +97,14 @@ func conserves(t *testing.T, random *rand.Rand, accepted map[string]int) {
 		case n < 13:
 			ask(Equip{pick(random, r, r.items, &items)})
 		case n < 23:
-			ask(Propose{peers[random.IntN(len(peers))], pick(random, r, r.items, &items), random.IntN(60) - 10})
+			item := pick(random, r, r.items, &items)
+			mostly(item.Owner)
+			ask(Propose{peers[random.IntN(len(peers))], item, random.IntN(80) - 10})
+			r.Step(random.IntN(3))
 		case n < 30:
-			ask(Accept{pick(random, r, r.offers, &offers)})
+			ref := pick(random, r, r.offers, &offers)
+			mostly(func(tx *deemster.Tx) deemster.Peer { offer, _ := r.offers.Get(tx, ref); return offer.Buyer })
+			ask(Accept{ref})
 		case n < 32:
 			ask(Decline{pick(random, r, r.offers, &offers)})
 		case n < 33:

@@ -17,6 +17,7 @@ import (
 
 // The players use keys and buttons alone. The test's one liberty is a lower goal, which keeps the match short.
 func TestAnHonestMatchFromLobbyToWin(t *testing.T) {
+	t.Parallel()
 	a := newArena()
 	server := serve(t, a)
 	server.Do(func(tx *deemster.Tx) { sure(a.matches.Only(tx)).Goal = killPoints + 2 })
@@ -111,6 +112,7 @@ func TestAnHonestMatchFromLobbyToWin(t *testing.T) {
 }
 
 func TestTheManifestIsAFreshImport(t *testing.T) {
+	t.Parallel()
 	fresh, warnings, err := importer.Import(t.Context(), "godot", importer.Options{Godot: enginetest.Path(t)})
 	if err != nil || len(warnings) > 0 {
 		t.Fatalf("the import gave %v, with the warnings %q", err, warnings)
