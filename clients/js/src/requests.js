@@ -4,17 +4,17 @@
  */
 
 /**
- * @typedef {object} Outcome How a request ended. Both are null if it was accepted with no answer, or refused by a
- *   handler that does not tell.
- * @property {any} answer A query's answer.
- * @property {string | null} code Why it was refused. It is "disconnected" if the session ended first, and the
+ * @typedef {object} Outcome How a request ended.
+ * @property {boolean} ok False if there is a code. The server tells of a refusal only where the game has it do so.
+ * @property {any} value A query's answer, or else null.
+ * @property {string | null} code Why it was refused. It is "closed" if the session ended first, and the
  *   request may then have run or not.
  */
 
 /** @type {Readonly<Outcome>} */
-export const NOTHING = Object.freeze({ answer: null, code: null });
+export const NOTHING = Object.freeze({ ok: true, value: null, code: null });
 /** @type {Readonly<Outcome>} */
-export const DISCONNECTED = Object.freeze({ answer: null, code: "disconnected" });
+export const CLOSED = Object.freeze({ ok: false, value: null, code: "closed" });
 
 const REPEATED_BYTES = 512;
 /** Requests with no fields have no bytes to count. */
@@ -58,7 +58,7 @@ export class Requests {
     for (const { name, reply, value } of events) {
       const pending = this.#pending.get(reply);
       if (!pending) continue;
-      pending.outcome = name === "Notice" ? { answer: null, code: value.code } : { answer: value, code: null };
+      pending.outcome = name === "Notice" ? { ok: false, value: null, code: value.code } : { ...NOTHING, value };
     }
     for (const [number, { outcome, settle }] of this.#pending) {
       if (number > request) break;
@@ -68,7 +68,7 @@ export class Requests {
   }
 
   fail() {
-    for (const { settle } of this.#pending.values()) settle(DISCONNECTED);
+    for (const { settle } of this.#pending.values()) settle(CLOSED);
     this.#pending.clear();
   }
 }

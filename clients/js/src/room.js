@@ -6,7 +6,7 @@
  */
 import { Callbacks } from "./callbacks.js";
 import { Client } from "./client.js";
-import { DISCONNECTED } from "./requests.js";
+import { CLOSED } from "./requests.js";
 import { thaw } from "./values.js";
 
 /** The largest round trip that can be simulated, in seconds. */
@@ -114,7 +114,7 @@ export class Room {
    */
   ask(name, value = {}, { to = 0 } = {}) {
     if (this.#client.session) return this.#client.session.ask(name, value, to);
-    if (this.status === "closed") return Promise.resolve(DISCONNECTED);
+    if (this.status === "closed") return Promise.resolve(CLOSED);
     throw new Error(`cannot ask for ${name} before the room's status is "connected"`);
   }
 

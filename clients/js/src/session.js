@@ -13,7 +13,7 @@ import { encodeFrame, encodeRequest } from "./messages.js";
 import { Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
 import { Reports } from "./reports.js";
-import { DISCONNECTED, NOTHING, Requests } from "./requests.js";
+import { CLOSED, NOTHING, Requests } from "./requests.js";
 import { encode, equal, named, struct } from "./values.js";
 
 /** One player's stay in a room, over any number of connections. It is given messages and the time, in seconds. */
@@ -191,7 +191,7 @@ export class Session {
     if (!Number.isSafeInteger(to) || to < 0) throw new TypeError(`"to" must be a player's id, not ${to}`);
     if (to !== 0 && !message.relay) throw new TypeError(`${name} is not relayed, so it takes no "to"`);
     const request = { kind: message.kind, seen: this.clock.seen, to, value: encode(message, value) };
-    if (this.#ended) return Promise.resolve(DISCONNECTED);
+    if (this.#ended) return Promise.resolve(CLOSED);
     if (!message.unreliable) {
       return new Promise((settle) => this.#send(encodeRequest(this.#requests.add(request, settle))));
     }
