@@ -1,0 +1,108 @@
+package godot_test
+
+import (
+	"crypto/tls"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/certtest"
+	"github.com/deemster/deemster/internal/netsim"
+)
+
+func TestSpawner(t *testing.T) {
+	onBoth(t, func(t *testing.T, webSocket bool) {
+		r := newRig(t, webSocket, newProving(), deemster.Config{})
+		a := r.level(r.server.Addr)
+		r.Do(`
+			vars.node = node("Level/Fighter1")
+			get_tree().paused = true`)
+		r.want("vars.node.at_ready", "[1, 100, Vector2(3, 4), [7]]")
+
+		r.edit(a, func(_ *deemster.Tx, row *Fighter) { row.HP = 5; row.Bag.Append(8) })
+		r.Wait("vars.node.hp == 5")
+		r.want("[vars.node.hp_in_callback, vars.node.bag, vars.node.name]", `[5, [7, 8], &"Fighter1"]`)
+
+		r.want(`[vars.a.me().report("yaw", 2), vars.node.yaw]`, "[OK, 2.0]")
+		r.want(`[vars.a.me().report("title", "far too long"), vars.node.title]`, `[OK, "far too long"]`)
+		r.Wait(`vars.node.title == ""`)
+
+		// A push from the server is a correction, which fades.
+		r.edit(a, func(_ *deemster.Tx, row *Fighter) { row.Pos.X += 2 })
+		r.Wait("vars.node.position.is_equal_approx(Vector2(5, 4))")
+		r.want("vars.a.corrections", "[2.0]")
+
+		var other deemster.Ref[Fighter]
+		r.server.Do(func(tx *deemster.Tx) { other = r.game.fighters.Spawn(tx, Fighter{Pos: geom.Vec2{X: -1}}) })
+		r.Wait(`node("Level/Fighter2")`)
+		r.server.Do(func(tx *deemster.Tx) {
+			if row, err := r.game.fighters.Edit(tx, other); err == nil {
+				row.Pos.Y = 9
+			}
+		})
+		r.Wait(`node("Level/Fighter2").position == Vector2(-1, 9)`)
+
+		r.Do(`
+			vars.late = DeemsterSpawner.new()
+			vars.late.table = "Fighter"
+			vars.late.scene = vars.spawner.scene
+			vars.a.add_child(vars.late)`)
+		r.Wait(`node("Level/Room/Fighter1") and vars.late.node_of(vars.a.entity(2)) == node("Level/Room/Fighter2")`)
+
+		r.server.Do(func(tx *deemster.Tx) { _ = other.Remove(tx) })
+		r.Wait(`not node("Level/Fighter2") and not node("Level/Room/Fighter2")`)
+		r.Do("vars.a.close()")
+		r.Wait("not is_instance_valid(vars.node)")
+	})
+}
+
+func TestEncrypted(t *testing.T) {
+	onBoth(t, func(t *testing.T, webSocket bool) {
+		identity := certtest.ECDSA(t)
+		secure := &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}
+		r := newRig(t, webSocket, newProving(), deemster.Config{TLS: secure, DTLS: secure})
+		address := r.server.Addr.String()
+		if webSocket {
+			address = "wss://" + address
+		}
+		r.open("a", address, fmt.Sprintf(
+			`var trusted = X509Certificate.new(); trusted.load(%q); room.tls_options = TLSOptions.client(trusted, "localhost")`, identity.Path))
+		r.joined("a")
+		r.Do(`vars.answer = await vars.a.ask("Buy", {price = 1})`)
+		r.want("[vars.answer.ok, vars.a.me().state.gold]", "[true, 49]")
+	})
+}
+
+func TestOnABadLink(t *testing.T) {
+	onBoth(t, func(t *testing.T, webSocket bool) {
+		r := newRig(t, webSocket, newProving(), deemster.Config{})
+		r.server.Do(func(tx *deemster.Tx) { r.game.targets.Spawn(tx, Target{}) })
+		r.level(r.path(netsim.Conditions{Delay: 75 * time.Millisecond, Loss: 0.05}).Addr())
+		r.Do(`
+			vars.duelist = load("res://testdata/duelist.gd").new()
+			vars.duelist.room = vars.a
+			vars.duelist.spawner = vars.spawner
+			root.add_child(vars.duelist)`)
+		r.Wait("vars.duelist.done")
+
+		var got struct {
+			Presses, Shots, Hits, Ticks, Corrections int
+			MovedAtOnce                              int     `json:"moved_at_once"`
+			RoundTrip                                float64 `json:"round_trip"`
+		}
+		r.EvalInto("vars.duelist.result", &got)
+		t.Logf("%+v", got)
+		if got.Presses < 5 || got.MovedAtOnce != got.Presses {
+			t.Errorf("%d of %d presses moved the player in their own frame", got.MovedAtOnce, got.Presses)
+		}
+		if got.Corrections*100 >= got.Ticks {
+			t.Errorf("%d of %d ticks needed a correction above 1 cm", got.Corrections, got.Ticks)
+		}
+		// Without rewinding, next to none would. A busy machine can push some past the cap.
+		if got.Shots < 20 || got.Hits*2 < got.Shots {
+			t.Errorf("%d of %d shots hit", got.Hits, got.Shots)
+		}
+	})
+}
