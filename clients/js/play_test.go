@@ -1,0 +1,120 @@
+package js_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/geom"
+)
+
+func TestJoinLateJoinAndLeave(t *testing.T) {
+	w := serve(t, deemster.Limits{})
+	first := w.open()
+	first.expect(`(join(), [room.status, room.peer])`, `["connecting", null]`)
+	first.Wait(`me()`)
+	first.expect(`[room.peer, me().owner, me().hasInputAuthority, me().hasStateAuthority]`, `[2, 2, true, false]`)
+	first.expect(`calls`, `["status connected", "spawn Ball", "spawn Fighter"]`)
+	first.Do(`await room.ask("Buy", {item: "épée"})`)
+	first.expect(`Math.round((me().state.ready - room.now) / 100)`, `36`)
+
+	late := w.join("")
+	late.expect(`room.all("Fighter").map((f) => [f.owner, f.state.bag])`, `[[2, ["épée"]], [3, []]]`)
+	late.expect(`calls`, `["status connected", "spawn Ball", "spawn Fighter", "spawn Fighter"]`)
+	first.Wait(`room.all("Fighter").length === 2`)
+	late.Do(`room.close()`)
+	first.Wait(`calls.at(-1) === "remove Fighter"`)
+
+	w.Stop()
+	first.Wait(`room.status === "closed" && room.reason`)
+	first.expect(`calls.filter((call) => call.startsWith("status"))`, `["status connected", "status closed"]`)
+}
+
+func TestHiddenFields(t *testing.T) {
+	w := serve(t, deemster.Limits{})
+	owner, other := w.join(""), w.join("")
+	const seen = `(({gold, plan, secret}) => [gold, plan, secret])(room.all("Fighter")[0].state)`
+	owner.expect(seen, `[10, "flank", undefined]`)
+	other.expect(seen, `[0, "", undefined]`)
+
+	peer := other.peer()
+	w.Do(func(tx *deemster.Tx) { peer.AddTo(tx, "red") })
+	other.Wait(`calls.includes("change Fighter plan flank ")`)
+	other.expect(seen, `[0, "flank", undefined]`)
+	w.Do(func(tx *deemster.Tx) { peer.RemoveFrom(tx, "red") })
+	other.Wait(`calls.includes("change Fighter plan  flank")`)
+	other.expect(seen, `[0, "", undefined]`)
+}
+
+func TestRequestsAndEvents(t *testing.T) {
+	w := serve(t, deemster.Limits{})
+	a, b := w.join(""), w.join("")
+	a.expect(`[await room.ask("Buy", {item: "moon"}), me().state.gold]`, `[{ok: false, value: null, code: "sold_out"}, 10]`)
+	a.expect(`calls.at(-1)`, `'event Notice {"request":"Buy","code":"sold_out"} 0'`)
+	a.expect(`[await room.ask("Buy", {item: "hat"}), me().state.gold]`, `[{ok: true, value: null, code: null}, 9]`)
+
+	w.Do(func(tx *deemster.Tx) { w.targets.Spawn(tx, Target{}) })
+	a.Wait(`room.all("Target").length === 1`)
+	a.expect(`room.ask("Shoot", {on: room.all("Target")[0], at: {y: 9}})`,
+		`{ok: true, value: {hit: false, hit_unrewound: false}, code: null}`)
+
+	a.Do(fmt.Sprintf(`await room.ask("Emote", {face: ":)"}, {to: %d})`, b.peer()))
+	b.Wait(`calls.includes('event Emote {"face":":)"} 2')`)
+
+	// The ball lives for less than a tick, and the event's callback must still find it.
+	b.Do(`room.on("event", (name, value) => { window.burstAt = room.entity(value.ball)?.state.pos })`)
+	w.Do(func(tx *deemster.Tx) {
+		ball := w.balls.Spawn(tx, Ball{Pos: geom.Vec2{X: 1, Y: 2}})
+		w.bursts.Emit(tx, Burst{ball})
+		_ = ball.Remove(tx) // the page checks that it went
+	})
+	b.Wait(`calls.includes("remove Ball")`)
+	b.expect(`[burstAt, room.all("Ball").length]`, `[{x: 1, y: 2}, 1]`)
+}
+
+func TestReportsAndBeingOverruled(t *testing.T) {
+	w := serve(t, deemster.Limits{})
+	a, b := w.join(""), w.join("")
+	a.Do(`room.simulate({delay: 0.1, loss: 0.2})`)
+	a.expect(`(me().set("aim", 1.5), [me().shown.aim, me().state.aim])`, `[1.5, 0]`)
+	b.Wait(`room.all("Fighter")[0].shown.aim === 1.5`)
+	a.expect(`(me().set("aim", 100), me().shown.aim)`, `100`)
+	a.Wait(`me().shown.aim === 3 && me().state.aim === 3`)
+}
+
+func TestClaims(t *testing.T) {
+	w := serve(t, deemster.Limits{})
+	a, b := w.join(""), w.join("")
+	for _, p := range []player{a, b} {
+		p.Do(`[window.ball] = room.all("Ball")`)
+	}
+	a.expect(`[(await ball.claim()).ok, ball.hasStateAuthority]`, `[true, true]`)
+	a.Do(`ball.set("pos", {x: 4, y: 5})`)
+	b.Wait(`ball.holder === 2 && ball.shown.pos.x === 4`)
+	a.Do(`ball.set("pos", {x: 99})`) // out of bounds
+	a.Wait(`ball.shown.pos.x === 4`)
+
+	b.Do(`await ball.claim()`)
+	a.Wait(`ball.holder === 3`)
+	a.expect(`(async () => ball.set("pos", {}))().catch((error) => error.message)`,
+		`"Ball.pos is written by its holder, and this client does not hold entity " + ball.id`)
+	b.Do(`await ball.release()`)
+	for _, p := range []player{a, b} {
+		p.Wait(`ball.holder === 0`)
+		p.expect(`calls.filter((call) => call.startsWith("authority"))`,
+			`[2, 3, 0].map((holder, i) => "authority Ball " + holder + " " + (ball.token - 2 + i))`)
+	}
+	a.expect(`(await me().claim()).code`, `"authority"`)
+}
+
+func TestMismatchesAreNamed(t *testing.T) {
+	p := serve(t, deemster.Limits{}).open()
+	p.Do(`join(null, {game: "chess"})`)
+	p.Wait(`room.status === "closed" && /chess/.test(room.reason) && /trial/.test(room.reason)`)
+	p.Do(`
+		const send = WebSocket.prototype.send;
+		WebSocket.prototype.send = function () { send.call(this, new TextEncoder().encode('\x01{"version":99}')) };
+		join()`)
+	p.Wait(`room.status === "closed" && /version/.test(room.reason) && /99/.test(room.reason)`)
+	p.expect(`[room.peer, calls]`, `[null, ["status closed"]]`)
+}
