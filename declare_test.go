@@ -76,7 +76,7 @@ func TestBadTagsNameTheFieldAndTheFix(t *testing.T) {
 	}
 	type Row struct {
 		Typo      int    `deemster:"se=owner"`
-		Audience  int    `deemster:"see=team"`
+		Audience  int    `deemster:"see=friends"`
 		Malformed int    `Deemster:"see=owner"`
 		Twice     int    `deemster:"min=1,min=2"`
 		Swapped   int    `deemster:"min=2,max=1"`

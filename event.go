@@ -18,6 +18,13 @@ func DeclareEvent[T any](game *Game) *Event[T] {
 	return &Event[T]{game.core().AddEvent(describe[T](game, schema.Message))}
 }
 
+// Unreliable has the event sent to native clients once, so that it may be lost. That suits cosmetics. On
+// Godot's protocol the RPC's own mode decides.
+func (e *Event[T]) Unreliable() *Event[T] {
+	e.core.Unreliable = true
+	return e
+}
+
 // Emit sends the event to everyone, once the transaction has committed. Slices in it are not copied, so
 // leave them unchanged for the rest of the tick.
 func (e *Event[T]) Emit(tx *Tx, event T) { e.emit(tx, world.Recipients{}, event) }

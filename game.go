@@ -27,9 +27,10 @@ const (
 // NewGame starts the declarations of a game. The name appears in logs.
 func NewGame(name string) *Game {
 	game := new(Game)
-	*game.core() = world.Game{Name: name, Rate: defaultTickRate, Explain: explain}
+	*game.core() = world.Game{Name: name, Rate: defaultTickRate, Explain: explain, Builtin: builtin}
 	game.core().Kicked = DeclareEvent[Kicked](game).core
 	game.core().Notice = DeclareEvent[Notice](game).core
+	declareAuthority(game)
 	return game
 }
 

@@ -37,6 +37,15 @@ type Limits struct {
 	// Timeout is how long a client may stay silent, or take to authenticate. The default is 30 seconds, since
 	// Godot answers nothing while it loads a scene. A stall of the server's own counts for a quarter of it at most.
 	Timeout time.Duration
+
+	// Grace is how long a native client's player stays in the room after its connection has gone, so that it
+	// can resume. The default is 15 seconds.
+	Grace time.Duration
+	// Rewind is the furthest that [Table.Rewound] looks back, up to 10 seconds. The default is 400 ms.
+	Rewind time.Duration
+	// SendBytesPerSecond is each native client's budget. When the changes exceed it, those that have waited
+	// longest go first, and near ones before far. The default is no budget.
+	SendBytesPerSecond int
 }
 
 func (l Limits) withDefaults() (Limits, error) {
@@ -44,6 +53,9 @@ func (l Limits) withDefaults() (Limits, error) {
 		if value.Int() < 0 {
 			return l, fmt.Errorf("the setting Limits.%s is negative: give a positive value, or zero for the default", field.Name)
 		}
+	}
+	if l.Rewind > 10*time.Second {
+		return l, fmt.Errorf("the setting Limits.Rewind is %v: give at most 10s, since every moving row keeps that much history", l.Rewind)
 	}
 	// Sums are made with these two, which would overflow if they were math.MaxInt to mean "no limit".
 	l.BacklogBytes, l.Timeout = min(l.BacklogBytes, math.MaxInt/4), min(l.Timeout, math.MaxInt64/4)
@@ -59,5 +71,8 @@ func (l Limits) withDefaults() (Limits, error) {
 		MessagesPerSecond:     cmp.Or(l.MessagesPerSecond, 20000),
 		BacklogBytes:          cmp.Or(l.BacklogBytes, 4<<20),
 		Timeout:               cmp.Or(l.Timeout, 30*time.Second),
+		Grace:                 cmp.Or(l.Grace, 15*time.Second),
+		Rewind:                cmp.Or(l.Rewind, 400*time.Millisecond),
+		SendBytesPerSecond:    l.SendBytesPerSecond,
 	}, nil
 }

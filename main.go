@@ -66,12 +66,18 @@ func printHowToJoin(game *Game, config Config, addr netip.AddrPort) {
 	if addr.Addr().IsUnspecified() {
 		addr = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), addr.Port())
 	}
-	scheme := "ws"
+	secure := ""
 	if config.TLS != nil {
-		scheme = "wss"
+		secure = "s"
 	}
-	fmt.Printf("%s is running. Join from Godot with either of:\n"+
-		"  ENetMultiplayerPeer.create_client(%q, %d)\n"+
-		"  WebSocketMultiplayerPeer.create_client(\"%s://%s\")\n"+
-		"Ctrl+C stops it.\n", game.core().Name, addr.Addr(), addr.Port(), scheme, addr)
+	fmt.Printf("%s is running. Ctrl+C stops it.\n", game.core().Name)
+	if config.Web != nil {
+		fmt.Printf("Play in a browser at http%s://%s\n", secure, addr)
+	}
+	if config.Godot != nil {
+		fmt.Printf("Join from Godot with either of:\n"+
+			"  ENetMultiplayerPeer.create_client(%q, %d)\n"+
+			"  WebSocketMultiplayerPeer.create_client(\"ws%s://%s\")\n", addr.Addr(), addr.Port(), secure, addr)
+	}
+	fmt.Printf("Deemster's own clients connect to %s or ws%s://%[1]s\n", addr, secure)
 }

@@ -46,13 +46,15 @@ func HandleQuery[T, R any](game *Game, handler func(tx *Tx, from Peer, ask T) (R
 	if answers.core == nil {
 		answers = DeclareEvent[R](game)
 	}
-	return Handle(game, func(tx *Tx, from Peer, ask T) error {
+	request := Handle(game, func(tx *Tx, from Peer, ask T) error {
 		answer, err := handler(tx, from, ask)
 		if err == nil {
 			answers.EmitTo(tx, from, answer)
 		}
 		return err
 	})
+	request.core.Answer = answers.core
+	return request
 }
 
 // HandleRelay is [Handle] for a call from one player to others, such as an emote. The filter runs once for
@@ -85,6 +87,15 @@ func (r *Request[T]) Limit(count int, per time.Duration) *Request[T] {
 	return r
 }
 
+// Unreliable has native clients send the request once, so that it may be lost but is never late. A relayed one
+// goes on in the same way. On Godot's protocol the RPC's own mode decides.
+func (r *Request[T]) Unreliable() *Request[T] {
+	if r.core.Unreliable = true; r.core.Relay != nil {
+		r.core.Relay.Unreliable = true
+	}
+	return r
+}
+
 // TellRefusals sends the sender of a refused request a [Notice]. It holds the code, and no details.
 func (r *Request[T]) TellRefusals() *Request[T] {
 	r.core.Tell = func(tx *world.Tx, to world.Peer, code string) error {
@@ -101,7 +112,7 @@ func (r *Request[T]) Ask(tx *Tx, from Peer, ask T) {
 	tx.core().Ask(r.core, world.Peer(from), mem.Of(&ask))
 }
 
-// OnReport sets the rule that judges what owners report for one write=owner field, which the function
+// OnReport sets the rule that judges what players report for one write=owner or write=holder field, which the function
 // field picks out of a row. Without a rule, a report that is finite and inside the field's bounds is stored.
 //
 // The rule gets only such reports. It sees the row as it was, and may edit it. What it returns is stored in
@@ -116,7 +127,7 @@ func OnReport[T, V any](table *Table[T], field func(row *T) *V, rule func(tx *Tx
 		if f.Offset != offset || f.Type.Go != reflect.TypeFor[V]() {
 			continue
 		}
-		if f.Write != schema.OwnerWrites {
+		if f.Write != schema.OwnerWrites && f.Write != schema.HolderWrites {
 			table.Fail(fmt.Errorf("%s has a rule for reports, but only the server writes it: tag it `deemster:\"write=owner\"`", f.Name))
 		}
 		if table.core.Rules[f.Index] != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"testing"
 	"time"
 
@@ -131,7 +132,7 @@ func TestARelayPassesOnTheFiltersEdits(t *testing.T) {
 	room := roomtest.Open(t, game)
 	from, to := room.Join(), room.Join()
 	call := bell{9}
-	in := world.Input{Kind: world.Ask, Peer: world.Peer(from), Request: room.Core.Game.Requests[0], Payload: mem.Of(&call)}
+	in := world.Input{Kind: world.Ask, Peer: world.Peer(from), Request: room.Core.Game.Request(reflect.TypeOf(call)), Payload: mem.Of(&call)}
 	wantRefusal(t, room.Apply(in), "")
 	in.Kind, in.To = world.Forward, world.Peer(to)
 	wantRefusal(t, room.Apply(in), "")

@@ -3,9 +3,10 @@ package deemster
 import (
 	"cmp"
 	"context"
+	cryptorand "crypto/rand"
 	"crypto/tls"
-	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net/netip"
@@ -14,6 +15,7 @@ import (
 	"github.com/deemster/deemster/internal/godot/adapter"
 	"github.com/deemster/deemster/internal/godot/binding"
 	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/native/host"
 	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/sealed"
 	"github.com/deemster/deemster/internal/server"
@@ -30,8 +32,14 @@ type Config struct {
 	Listen string
 	// OnListen, if set, is told the address once clients can connect.
 	OnListen func(netip.AddrPort)
-	// Godot holds the game's bindings to the Godot project that plays it.
+	// Godot holds the game's bindings to the Godot project that plays it. Without one, only native clients
+	// can join. With one that has Authenticate, only Godot's can.
 	Godot *godot.Project
+	// Web, if set, is served over HTTP at the same address: the game's page. The browser client is always
+	// there, at /deemster/deemster.js.
+	Web fs.FS
+	// Local, if set, lets clients in this process join without a socket.
+	Local *Local
 	// Seed starts the room's generator. Zero picks one at random, which is logged.
 	Seed   uint64
 	Limits Limits
@@ -57,9 +65,6 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 	if err := game.Check(); err != nil {
 		return err
 	}
-	if config.Godot == nil {
-		return errors.New("no client could join: set Config.Godot to a godot.Project")
-	}
 	limits, err := config.Limits.withDefaults()
 	if err != nil {
 		return err
@@ -70,18 +75,24 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 		audit = func(entry *world.Entry) { config.Audit(auditEntry(entry)) }
 	}
 	spec := specOf(config.Godot)
+	requests, messages := rate.PerSecond(limits.RequestsPerSecond), rate.PerSecond(limits.MessagesPerSecond)
+	native := host.Config{
+		Nesting: limits.Nesting, Requests: requests, Messages: messages, EventBytes: limits.BacklogBytes,
+		BytesPerSecond: limits.SendBytesPerSecond, Timeout: limits.Timeout, Grace: limits.Grace, Rewind: limits.Rewind,
+	}
+	_, _ = cryptorand.Read(native.Secret[:])
 	room, err := stage.Open(stage.Config{
-		Game: game.core(), Godot: spec, Seed: seed, AuthTimeout: limits.Timeout, Log: log, Audit: audit,
+		Game: game.core(), Godot: spec, Native: native, Seed: seed, AuthTimeout: limits.Timeout, Log: log, Audit: audit,
 		Limits: adapter.Limits{
 			Nesting: limits.Nesting, PathIDs: limits.PathIDs, QueueBytes: limits.BacklogBytes,
-			Requests: rate.PerSecond(limits.RequestsPerSecond), Messages: rate.PerSecond(limits.MessagesPerSecond),
+			Requests: requests, Messages: messages,
 		},
 	})
 	if err != nil {
 		return err
 	}
 	settings := server.Config{
-		Listen: cmp.Or(config.Listen, defaultListen), Log: log,
+		Listen: cmp.Or(config.Listen, defaultListen), Log: log, Web: config.Web, Local: config.Local.transport(),
 		TLS: config.TLS, DTLS: config.DTLS, Origins: config.Origins, Protocols: config.Subprotocols,
 		Seats: &link.Seats{Total: limits.Connections, PerAddress: limits.ConnectionsPerAddress, AnyLoopback: config.Limits.ConnectionsPerAddress == 0},
 		Limits: link.Limits{
@@ -89,7 +100,7 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 			BacklogBytes: limits.BacklogBytes, Timeout: limits.Timeout,
 		},
 	}
-	if spec.Decompressor != nil {
+	if spec != nil && spec.Decompressor != nil {
 		settings.Decompress = spec.Decompressor()
 	}
 	listener, err := server.Listen(room, settings)
@@ -104,5 +115,8 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 }
 
 func specOf(project *godot.Project) *binding.Spec {
+	if project == nil {
+		return nil
+	}
 	return sealed.Open((*sealed.Box[binding.Spec])(project))
 }

@@ -30,7 +30,6 @@ func TestServeRefusesEachNegativeLimit(t *testing.T) {
 	}
 }
 
-func TestServeNeedsAGodotProject(t *testing.T) {
-	wantNoStart(t, deemster.Config{}, "set Config.Godot")
+func TestServeRefusesAnEmptyManifest(t *testing.T) {
 	wantNoStart(t, deemster.Config{Godot: godot.NewProject(nil)}, "deemster godot import")
 }

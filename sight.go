@@ -1,8 +1,10 @@
 package deemster
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/world"
@@ -21,6 +23,16 @@ func (t *Table[T]) SeenWithin(radius, margin float64) {
 		t.Fail(fmt.Errorf("SeenWithin(%v, %v) needs a radius above 0 and a margin of 0 or more", radius, margin))
 	}
 	t.core.Sight.Radius, t.core.Sight.Margin = radius, margin
+}
+
+// SlowBeyond sends a row's changes at most perSecond times a second to native clients whose eye is more than
+// distance away. The last change always arrives. Call it again for each further ring.
+func (t *Table[T]) SlowBeyond(distance, perSecond float64) {
+	if !(distance >= 0 && perSecond > 0) {
+		t.Fail(fmt.Errorf("SlowBeyond(%v, %v) needs a distance of 0 or more and a rate above 0", distance, perSecond))
+	}
+	t.core.Thinning = append(t.core.Thinning, world.Thinning{Distance: distance, PerSecond: perSecond})
+	slices.SortFunc(t.core.Thinning, func(a, b world.Thinning) int { return cmp.Compare(a.Distance, b.Distance) })
 }
 
 // SeenBy shows a row only to the members of the group that it names, or to everyone if it names "".

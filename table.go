@@ -3,6 +3,7 @@ package deemster
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/schema"
@@ -25,10 +26,15 @@ type Table[T any] struct {
 // By default the server writes a field and everyone sees it. A `deemster` tag says otherwise:
 //
 //	write=owner   the entity's owner reports the value; see [OnReport]
+//	write=holder  whoever has state authority reports it; see [Table.Share]
+//	predict       the server works it out from the owner's inputs, and the owner runs ahead; see [HandleInput]
 //	see=owner     only the owner gets it
+//	see=team      the owner gets it, and so does the group that the field tagged team names
 //	see=nobody    no client gets it
 //	min=N, max=N  bounds on every number in it (seconds, for a Duration)
 //	maxlen=N      the most characters or items
+//	step=N        native clients get its floats to the nearest N, for far fewer bytes, and interpolate them
+//	team          the entity's team, a [Group]
 //	position      the entity's place in the world, for [Table.SeenWithin]
 //	audit         every change goes to the audit log
 //
@@ -95,6 +101,17 @@ func (t *Table[T]) All(tx *Tx) iter.Seq2[Ref[T], T] {
 		rows := tx.room().Cursor(t.core)
 		for rows.Next() {
 			if !yield(refTo[T](rows.Entity), *mem.As[T](rows.Entity.Row)) {
+				return
+			}
+		}
+	}
+}
+
+// Owned is [Table.All] for the rows that a player owns. Its cost follows what the player has, not the table.
+func (t *Table[T]) Owned(tx *Tx, peer Peer) iter.Seq2[Ref[T], T] {
+	return func(yield func(Ref[T], T) bool) {
+		for _, e := range slices.Collect(tx.room().Owned(world.Peer(peer), t.core)) {
+			if e.Live() && e.Owner == world.Peer(peer) && !yield(refTo[T](e), *mem.As[T](e.Row)) {
 				return
 			}
 		}

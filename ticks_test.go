@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -166,7 +167,7 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 		room.Join()
 	}
 	me := avatarOf(room, heroes, peer)
-	ask := world.Input{Kind: world.Ask, Peer: world.Peer(peer), Request: room.Core.Game.Requests[0], Payload: mem.Of(&poke{me})}
+	ask := world.Input{Kind: world.Ask, Peer: world.Peer(peer), Request: room.Core.Game.Request(reflect.TypeFor[poke]()), Payload: mem.Of(&poke{me})}
 	report := room.ReportInput(peer, me.Entity, "Yaw", hero{Yaw: 1})
 	ticks := func() {
 		for range 30 {

@@ -55,6 +55,14 @@ func All(results ...error) error {
 	return nil
 }
 
+// That is any rule of the game's own: it refuses with code unless the condition holds.
+func That(condition bool, code deemster.Code) error {
+	if condition {
+		return nil
+	}
+	return code
+}
+
 // Owns checks that a player owns an entity.
 func Owns(tx *deemster.Tx, peer deemster.Peer, entity deemster.Entity) error {
 	if owner := entity.Owner(tx); owner != peer || peer == 0 {

@@ -12,7 +12,7 @@ func (s *Sight) visible(v *viewer, it *item) bool {
 	if e.Parent != nil && !v.sees(e.Parent.Slot) {
 		return false
 	}
-	if e.Owner == v.peer {
+	if e.Owner == v.peer || e.Holder == v.peer {
 		return true
 	}
 	if reach := sight.Radius; reach > 0 {

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/schema"
 	"github.com/deemster/deemster/internal/world"
 )
@@ -93,6 +94,14 @@ func (s *Sight) Seen(peer world.Peer) iter.Seq[*world.Entity] {
 func (s *Sight) Sees(peer world.Peer, e *world.Entity) bool {
 	v := s.byPeer[peer]
 	return v != nil && v.sees(e.Slot) && s.items[e.Slot].entity == e
+}
+
+// Distance is how far an entity whose table has a position is from a player's eye. It is 0 if there is no eye.
+func (s *Sight) Distance(peer world.Peer, e *world.Entity) float64 {
+	if v := s.byPeer[peer]; v != nil && v.hasEye {
+		return geom.Vec3(v.eye).Dist(geom.Vec3(position(e)))
+	}
+	return 0
 }
 
 // Update takes in a step. It returns the shifts for players and entities that were there before the step,

@@ -35,6 +35,16 @@ type Hello struct {
 	Path, Subprotocol string
 }
 
+// How a client of the native protocol marks itself, since a stock one may connect and stay silent. The connect
+// data is no valid Godot peer id.
+const (
+	NativeData        = 1
+	NativeSubprotocol = "deemster"
+)
+
+// Native reports whether the client speaks the native protocol.
+func (h Hello) Native() bool { return h.Data == NativeData || h.Subprotocol == NativeSubprotocol }
+
 // Conn is one client's connection. Its methods do nothing once it is closed.
 type Conn interface {
 	// Send queues a copy of message. The channel is ENet's; one that the client did not open means 0.

@@ -72,6 +72,11 @@ func flat(t reflect.Type) bool {
 // New allocates a zero value.
 func (l *Layout) New() Ptr { return Ptr{reflect.New(l.Go).UnsafePointer()} }
 
+// NewArray allocates n zero values in a row, and returns the first.
+func (l *Layout) NewArray(n int) Ptr {
+	return Ptr{reflect.MakeSlice(reflect.SliceOf(l.Go), n, n).UnsafePointer()}
+}
+
 // Copy assigns the value at src to dst.
 func (l *Layout) Copy(dst, src Ptr) {
 	if l.Flat {

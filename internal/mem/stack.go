@@ -1,7 +1,5 @@
 package mem
 
-import "reflect"
-
 // A page is small, since a process may hold thousands of rooms with a few rows each.
 const pageValues = 32
 
@@ -21,8 +19,7 @@ func (s *Stack) Len() int { return s.n }
 // Push adds a copy of the value at src, and returns its address.
 func (s *Stack) Push(src Ptr) Ptr {
 	if s.n == len(s.pages)*pageValues {
-		page := reflect.MakeSlice(reflect.SliceOf(s.layout.Go), pageValues, pageValues)
-		s.pages = append(s.pages, Ptr{page.UnsafePointer()})
+		s.pages = append(s.pages, s.layout.NewArray(pageValues))
 	}
 	top := s.pages[s.n/pageValues].Add(uintptr(s.n%pageValues) * s.layout.Size)
 	s.n++

@@ -40,6 +40,10 @@ func Compile(t reflect.Type, use Use, builtin Builtin) (*Type, error) {
 	if positions := compiled.Select(func(f *Field) bool { return f.Position }); positions&(positions-1) != 0 {
 		c.fail(t.Name(), "has several fields tagged position: keep the tag on one")
 	}
+	teams := compiled.Select(func(f *Field) bool { return f.Team })
+	if teams&(teams-1) != 0 || teams == 0 && compiled.Select(func(f *Field) bool { return f.See == Team }) != 0 {
+		c.fail(t.Name(), "needs one field that names its team: add or keep one `Team deemster.Group` tagged `deemster:\"team\"`")
+	}
 	if len(c.problems) > 0 {
 		return nil, errors.Join(c.problems...)
 	}
@@ -120,7 +124,7 @@ func (c *compiler) fields(t reflect.Type, path string) []Field {
 			}
 			continue
 		}
-		if err := field.readTag(c.use == Row && len(c.open) == 1); err != nil {
+		if err := field.readTag(c.use, len(c.open) == 1); err != nil {
 			c.fail(at, "%v", err)
 		}
 		fields = append(fields, field)

@@ -9,7 +9,7 @@ import (
 // The root package tests the other bad tags; go vet does not let these be written on a struct.
 func TestAMalformedTagIsRefused(t *testing.T) {
 	for _, tag := range []reflect.StructTag{`deemster:see=owner`, `deemster: "see=owner"`, `json:"gold",deemster:"see=owner"`} {
-		if err := (&Field{Tag: tag}).readTag(true); err == nil || !strings.Contains(err.Error(), "write it as") {
+		if err := (&Field{Tag: tag}).readTag(Row, true); err == nil || !strings.Contains(err.Error(), "write it as") {
 			t.Errorf("%s gave %v", tag, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"reflect"
 	"time"
+	"unicode"
 
 	"github.com/deemster/deemster/internal/mem"
 )
@@ -64,6 +65,10 @@ type Writer uint8
 const (
 	ServerWrites Writer = iota
 	OwnerWrites
+	// HolderWrites is for whoever has state authority.
+	HolderWrites
+	// Predicted is written by the server from the owner's inputs, which the owner runs ahead.
+	Predicted
 )
 
 // Audience says who sees a field.
@@ -72,6 +77,7 @@ type Audience uint8
 // The audiences of a field, from the widest to the narrowest.
 const (
 	Everyone Audience = iota
+	Team
 	Owner
 	Nobody
 )
@@ -85,14 +91,31 @@ type Field struct {
 	// Tag is the whole Go tag, from which each protocol reads its own key.
 	Tag    reflect.StructTag
 	Bounds Bounds
+	// Step is the precision that the native protocol sends the field's floats in, or 0 for all of it.
+	Step float64
 
 	// The rest applies to the top level of a row.
 	Write Writer
 	See   Audience
 	// Position marks the entity's place in the world, a geom.Vec2 or geom.Vec3.
 	Position bool
+	// Team marks the string that names the group which sees the fields whose audience is Team.
+	Team bool
 	// Audit has every change written to the audit log.
 	Audit bool
+}
+
+// SnakeName is the field's name as clients in other languages know it: MaxHP is max_hp.
+func (f *Field) SnakeName() string {
+	var key []rune
+	name := []rune(f.Name)
+	for i, r := range name {
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(name[i-1]) || i+1 < len(name) && unicode.IsLower(name[i+1])) {
+			key = append(key, '_')
+		}
+		key = append(key, unicode.ToLower(r))
+	}
+	return string(key)
 }
 
 // In is the address of the field in the struct at p.

@@ -11,10 +11,10 @@ import (
 	"github.com/deemster/deemster/geom"
 )
 
-const tagWords = "write=owner, see=owner, see=nobody, min=N, max=N, maxlen=N, position and audit"
+const tagWords = "write=owner, write=holder, predict, see=team, see=owner, see=nobody, min=N, max=N, maxlen=N, step=N, position, team and audit"
 
 // readTag fills in what the field's `deemster` tag says. Only the top level of a row has owners and audiences.
-func (f *Field) readTag(topOfRow bool) error {
+func (f *Field) readTag(use Use, top bool) error {
 	f.Bounds = unbounded
 	tag, found := f.Tag.Lookup("deemster")
 	if !found && strings.Contains(strings.ToLower(string(f.Tag)), "deemster") {
@@ -33,8 +33,10 @@ func (f *Field) readTag(topOfRow bool) error {
 		switch key {
 		case "min", "max", "maxlen":
 			err = f.readBound(key, value)
-		case "write", "see", "position", "audit":
-			if !topOfRow {
+		case "step":
+			err = f.readStep(value, top)
+		case "write", "see", "position", "audit", "predict", "team":
+			if !top || use != Row {
 				return fmt.Errorf("%q applies only to the top-level fields of a table: move it there or drop it", word)
 			}
 			err = f.readRole(word)
@@ -44,6 +46,9 @@ func (f *Field) readTag(topOfRow bool) error {
 		if err != nil {
 			return err
 		}
+	}
+	if seen["predict"] && (seen["write"] || f.See == Nobody) {
+		return errors.New("a predicted field is written by the server and sent to its owner: drop write= and see=nobody, or predict")
 	}
 	if f.Bounds.Min > f.Bounds.Max {
 		return fmt.Errorf("min=%v is above max=%v: swap them", f.Bounds.Min, f.Bounds.Max)
@@ -60,6 +65,17 @@ func (f *Field) readRole(word string) error {
 	case "write=server", "see=everyone":
 	case "write=owner":
 		f.Write = OwnerWrites
+	case "write=holder":
+		f.Write = HolderWrites
+	case "predict":
+		f.Write = Predicted
+	case "team":
+		if f.Type.Kind != String {
+			return fmt.Errorf("a team cannot be a %s: make it a deemster.Group", f.Type.Go)
+		}
+		f.Team = true
+	case "see=team":
+		f.See = Team
 	case "see=owner":
 		f.See = Owner
 	case "see=nobody":
@@ -74,6 +90,20 @@ func (f *Field) readRole(word string) error {
 	default:
 		return unknownWord(word)
 	}
+	return nil
+}
+
+func (f *Field) readStep(value string, top bool) error {
+	step, err := strconv.ParseFloat(value, 64)
+	switch {
+	case err != nil || !(step > 0) || math.IsInf(step, 0):
+		return fmt.Errorf("step=%s is no precision: write it as step=0.01", value)
+	case !top:
+		return errors.New("step applies only to a top-level field: move it there, where it covers every float inside")
+	case f.Type.Parts() == nil:
+		return fmt.Errorf("step fits a float or a struct of floats, and a %s is neither: drop it", f.Type.Go)
+	}
+	f.Step = step
 	return nil
 }
 

@@ -133,6 +133,34 @@ func (t *Type) Diff(a, b mem.Ptr) Mask {
 	return changed
 }
 
+// Part is one float of a value.
+type Part struct {
+	*Type
+	Offset uintptr
+}
+
+// Parts lists the floats of a float, or of a struct of nothing but floats, depth first. It is nil for other types.
+func (t *Type) Parts() (parts []Part) {
+	if t.Kind == Float {
+		return []Part{{t, 0}}
+	}
+	for _, f := range t.Fields {
+		inner := f.Type.Parts()
+		if inner == nil {
+			return nil
+		}
+		for _, part := range inner {
+			parts = append(parts, Part{part.Type, f.Offset + part.Offset})
+		}
+	}
+	return parts
+}
+
+// Smooth reports whether a field of a row is one that clients interpolate.
+func (f *Field) Smooth() bool {
+	return (f.Step > 0 || f.Position || f.Write == Predicted) && f.Type.Parts() != nil
+}
+
 // holds reports whether t, or any exported part of it, is of one of the kinds.
 func (t *Type) holds(kinds ...Kind) bool {
 	found := false

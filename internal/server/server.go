@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -15,6 +16,7 @@ import (
 	"github.com/deemster/deemster/internal/dtls"
 	"github.com/deemster/deemster/internal/enet"
 	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/pipe"
 	"github.com/deemster/deemster/internal/stage"
 	"github.com/deemster/deemster/internal/udp"
 	"github.com/deemster/deemster/internal/ws"
@@ -30,6 +32,9 @@ type Config struct {
 	Protocols  []string
 	Decompress func(dst, src []byte) (int, error)
 	Log        *slog.Logger
+	// Web and Local may be nil.
+	Web   fs.FS
+	Local *pipe.Transport
 }
 
 // Server is a stage that listens for ENet and WebSocket on one port number.
@@ -64,20 +69,26 @@ func listen(s *stage.Stage, host string, config Config) (*Server, error) {
 	addr := plain.Addr()
 	var socket link.Socket = plain
 	if config.DTLS != nil {
-		socket, err = dtls.Wrap(plain, dtls.Config{TLS: config.DTLS, Limits: config.Limits, Seats: config.Seats, Dropped: s.Acceptor().Dropped})
+		socket, err = dtls.Wrap(plain, dtls.Config{TLS: config.DTLS, Limits: config.Limits, Seats: config.Seats, Dropped: s.Dropped})
 		if err != nil {
 			return nil, errors.Join(err, plain.Close())
 		}
 	}
-	streams, err := ws.Listen(net.JoinHostPort(host, strconv.Itoa(int(addr.Port()))), s.Acceptor(), ws.Config{
+	streams, err := ws.Listen(net.JoinHostPort(host, strconv.Itoa(int(addr.Port()))), s, ws.Config{
 		Limits: config.Limits, Seats: config.Seats, TLS: config.TLS, Subprotocols: config.Protocols, Origins: config.Origins, Log: config.Log,
+		Fallback: web(config.Web),
 	})
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	datagrams := enet.NewHost(socket, s.Acceptor(), enet.Config{Limits: config.Limits, Seats: config.Seats, Seed: rand.Uint64(), Decompress: config.Decompress})
+	datagrams := enet.NewHost(socket, s, enet.Config{Limits: config.Limits, Seats: config.Seats, Seed: rand.Uint64(), Decompress: config.Decompress})
+	transports := []link.Transport{datagrams, streams}
+	if config.Local != nil {
+		config.Local.Serve(s, config.Limits.BacklogBytes)
+		transports = append(transports, config.Local)
+	}
 	return &Server{
-		stage: s, transports: []link.Transport{datagrams, streams}, addr: addr,
+		stage: s, transports: transports, addr: addr,
 		clock: clock{read: time.Now(), longest: max(config.Limits.Timeout/4, 2*pollEvery)},
 	}, nil
 }

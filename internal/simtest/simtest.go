@@ -1,4 +1,4 @@
-// Package simtest runs the whole server but its sockets, with imitated Godot clients, on a simulated network.
+// Package simtest runs the whole server but its sockets, with Go clients and imitated Godot ones, on a simulated network.
 // The test owns the clock, and the same seed gives the same run.
 package simtest
 
@@ -16,6 +16,7 @@ import (
 	"github.com/deemster/deemster/internal/godot/binding"
 	"github.com/deemster/deemster/internal/godot/puppet"
 	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/native/host"
 	"github.com/deemster/deemster/internal/netsim"
 	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/roomtest"
@@ -42,12 +43,13 @@ type Sim struct {
 	tick    time.Duration
 	host    *enet.Host
 	clients []*Client
+	natives []*Native
 	jobs    []func(*deemster.Tx)
 	dials   uint32
 }
 
-// Start opens a room on a perfect network. The project may be nil.
-func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Project) *Sim {
+// Start opens a room on a perfect network. The project may be nil, and adjust may change the settings.
+func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Project, adjust ...func(*stage.Config)) *Sim {
 	t.Helper()
 	s := &Sim{Net: netsim.New(seed), t: t, tick: roomtest.Core(game).Time(1)}
 	game.OnTick(func(tx *deemster.Tx) error {
@@ -58,24 +60,35 @@ func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Proje
 		}
 		return nil
 	})
+	requests, messages := rate.PerSecond(1000), rate.PerSecond(20000)
+	config := stage.Config{
+		Game: roomtest.Core(game), Seed: seed, Log: slog.New(slog.NewTextHandler(&s.Log, nil)),
+		Limits: adapter.Limits{Nesting: 32, PathIDs: 1024, QueueBytes: Limits.BacklogBytes, Requests: requests, Messages: messages},
+		Native: host.Config{
+			Nesting: 32, Requests: requests, Messages: messages, EventBytes: Limits.BacklogBytes,
+			Timeout: Limits.Timeout, Grace: 15 * time.Second, Rewind: 400 * time.Millisecond,
+		},
+		Audit: func(entry *world.Entry) {
+			if r := entry.Refusal; r != nil && (r.Code == world.CodeError || r.Code == world.CodePanic) {
+				t.Fatalf("the game failed in %s: %v", entry.Name, r)
+			}
+			s.Audit = append(s.Audit, *entry)
+		},
+	}
+	if project != nil {
+		config.Godot = sealed.Open((*sealed.Box[binding.Spec])(project))
+	}
+	for _, change := range adjust {
+		change(&config)
+	}
 	err := game.Check()
 	if err == nil {
-		s.Stage, err = stage.Open(stage.Config{
-			Game: roomtest.Core(game), Godot: sealed.Open((*sealed.Box[binding.Spec])(project)), Seed: seed,
-			Limits: adapter.Limits{Nesting: 32, PathIDs: 1024, QueueBytes: Limits.BacklogBytes, Requests: rate.PerSecond(1000), Messages: rate.PerSecond(20000)},
-			Log:    slog.New(slog.NewTextHandler(&s.Log, nil)),
-			Audit: func(entry *world.Entry) {
-				if r := entry.Refusal; r != nil && (r.Code == world.CodeError || r.Code == world.CodePanic) {
-					t.Fatalf("the game failed in %s: %v", entry.Name, r)
-				}
-				s.Audit = append(s.Audit, *entry)
-			},
-		})
+		s.Stage, err = stage.Open(config)
 	}
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	s.host = enet.NewHost(s.Net.Socket(ServerAddr), s.Stage.Acceptor(), enet.Config{Limits: Limits, Seed: seed})
+	s.host = enet.NewHost(s.Net.Socket(ServerAddr), s.Stage, enet.Config{Limits: Limits, Seed: seed})
 	return s
 }
 
@@ -88,31 +101,26 @@ type Client struct {
 	// Tap, if set, borrows each message that arrives.
 	Tap func(message []byte)
 
-	socket   link.Socket
-	receiver link.Receiver
-	frame    func()
+	socket link.Socket
+	frame  func()
 }
 
-// Dial starts to connect with ENet's connect data. Frame runs once a tick, after what has arrived.
-func (s *Sim) Dial(data uint32, receiver func(*Client) link.Receiver, frame func()) *Client {
+func (s *Sim) nextAddr() netip.AddrPort {
 	s.dials++
-	c := &Client{Addr: netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, byte(s.dials >> 16), byte(s.dials >> 8), byte(s.dials)}), 5000), frame: frame}
-	c.socket = s.Net.Socket(c.Addr)
-	c.Conn = enet.Dial(c.socket, ServerAddr, data, (*tap)(c), enet.Config{Limits: Limits, Seed: uint64(s.dials)})
-	c.receiver = receiver(c)
-	s.clients = append(s.clients, c)
-	return c
+	return netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, byte(s.dials >> 16), byte(s.dials >> 8), byte(s.dials)}), 5000)
 }
 
-type tap Client
+// tapped shows each message to a function, if that is set by then.
+type tapped struct {
+	link.Receiver
+	tap *func(message []byte)
+}
 
-func (t *tap) Closed(reason string) { t.receiver.Closed(reason) }
-
-func (t *tap) Receive(message []byte) {
-	if t.Tap != nil {
-		t.Tap(message)
+func (t tapped) Receive(message []byte) {
+	if *t.tap != nil {
+		(*t.tap)(message)
 	}
-	t.receiver.Receive(message)
+	t.Receiver.Receive(message)
 }
 
 // Godot is an imitated stock client.
@@ -123,11 +131,12 @@ type Godot struct {
 
 // DialGodot starts to connect a stock client that has the project's main scene.
 func (s *Sim) DialGodot(config puppet.Config) Godot {
-	var p *puppet.Puppet
-	c := s.Dial(uint32(config.ID), func(c *Client) link.Receiver {
-		p = puppet.New(c.Conn, config)
-		return p
-	}, func() { p.Frame() })
+	c := &Client{Addr: s.nextAddr()}
+	receiver := &tapped{tap: &c.Tap}
+	c.socket = s.Net.Socket(c.Addr)
+	c.Conn = enet.Dial(c.socket, ServerAddr, uint32(config.ID), receiver, enet.Config{Limits: Limits, Seed: uint64(s.dials)})
+	p := puppet.New(c.Conn, config)
+	receiver.Receiver, c.frame, s.clients = p, p.Frame, append(s.clients, c)
 	if main := config.Manifest.MainScene; main != "" {
 		p.Mount(config.Manifest.Scenes[main].Root, main)
 	}
@@ -164,6 +173,14 @@ func (s *Sim) Tick(n int) {
 				c.Conn.Poll(now)
 				c.frame()
 				c.Conn.Flush(now)
+			}
+		}
+		for _, n := range s.natives {
+			if n.Before != nil && !n.Frozen {
+				n.Before()
+			}
+			if !n.Frozen {
+				n.Session.Update(now)
 			}
 		}
 	}

@@ -1,8 +1,9 @@
-// Package stage puts a room together with its interest, its protocol and its log. It is the whole server but
+// Package stage puts a room together with its interest, its two protocols and its log. It is the whole server but
 // for sockets and the clock, so a test can run it on a simulated network.
 package stage
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
@@ -14,14 +15,17 @@ import (
 	"github.com/deemster/deemster/internal/godot/manifest"
 	"github.com/deemster/deemster/internal/interest"
 	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/native/host"
 	"github.com/deemster/deemster/internal/throttle"
 	"github.com/deemster/deemster/internal/world"
 )
 
 // Config holds a Stage's settings.
 type Config struct {
-	Game   *world.Game
+	Game *world.Game
+	// Godot is nil if the game has no Godot project.
 	Godot  *binding.Spec
+	Native host.Config
 	Seed   uint64
 	Limits adapter.Limits
 	// AuthTimeout bounds an authentication exchange.
@@ -33,8 +37,10 @@ type Config struct {
 
 // Stage is one room that clients can join. One goroutine owns it.
 type Stage struct {
-	room    *world.Room
-	sight   *interest.Sight
+	room   *world.Room
+	sight  *interest.Sight
+	native *host.Host
+	// adapter and door are nil if the game has no Godot project.
 	adapter *adapter.Adapter
 	door    *door.Door
 	log     *throttle.Logger
@@ -43,44 +49,74 @@ type Stage struct {
 }
 
 // Open fits a game that has passed its Check to its Godot project, and opens the room.
-func Open(config Config) (*Stage, error) {
-	m, err := manifest.Parse(config.Godot.Manifest)
-	if err != nil {
-		return nil, fmt.Errorf("the Godot manifest: %w", err)
+func Open(config Config) (s *Stage, err error) {
+	var plan *binding.Plan
+	if config.Godot != nil {
+		m, err := manifest.Parse(config.Godot.Manifest)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the Godot project: %w", err)
+		}
+		if plan, err = binding.Resolve(config.Godot, m, config.Game); err != nil {
+			return nil, fmt.Errorf("the game does not fit its Godot project:\n%w", err)
+		}
+		if config.Godot.Authenticate != nil {
+			config.Native.Barred = "this server admits only clients that pass its Godot authentication"
+		}
 	}
-	plan, err := binding.Resolve(config.Godot, m, config.Game)
-	if err != nil {
-		return nil, fmt.Errorf("the game does not fit its Godot project:\n%w", err)
-	}
-	s := &Stage{log: throttle.New(config.Log), audit: config.Audit}
+	s = &Stage{log: throttle.New(config.Log), audit: config.Audit}
 	if s.room, err = world.NewRoom(config.Game, config.Seed); err != nil {
 		return nil, fmt.Errorf("the room did not start: %w", err)
 	}
-	s.sight = interest.New(s.room)
-	s.publish = s.replicate
-	s.adapter = adapter.New(plan, s.room, s.sight, config.Limits, s.log)
-	s.door = door.New(s.adapter, door.Config{Check: config.Godot.Authenticate, Timeout: config.AuthTimeout, Seed: config.Seed, Dropped: s.dropped})
+	s.sight, s.publish = interest.New(s.room), s.replicate
+	s.native = host.New(s.room, s.sight, config.Native, s.log)
+	if plan != nil {
+		s.adapter = adapter.New(plan, s.room, s.sight, config.Limits, s.log)
+		s.door = door.New(s.adapter, door.Config{Check: config.Godot.Authenticate, Timeout: config.AuthTimeout, Seed: config.Seed, Dropped: s.dropped})
+	}
 	return s, nil
 }
 
-// Acceptor is what transports hand their clients to.
-func (s *Stage) Acceptor() link.Acceptor { return s.door }
+// Accept implements link.Acceptor.
+func (s *Stage) Accept(conn link.Conn, hello link.Hello) (link.Receiver, error) {
+	switch {
+	case hello.Native():
+		return s.native.Accept(conn, hello), nil
+	case s.door != nil:
+		return s.door.Accept(conn, hello)
+	}
+	err := errors.New("it speaks Godot's protocol, and Config.Godot is not set")
+	s.dropped(hello.Remote, "turned away", err)
+	return nil, err
+}
+
+// Dropped implements link.Acceptor.
+func (s *Stage) Dropped(remote netip.AddrPort, cause string) { s.dropped(remote, cause, nil) }
 
 // Advance sets the time. Call it before polling the transports.
 func (s *Stage) Advance(now time.Duration) {
 	s.log.Advance(now)
-	s.adapter.Advance(now)
-	s.door.Poll(now)
+	s.native.Advance(now)
+	if s.adapter != nil {
+		s.adapter.Advance(now)
+		s.door.Poll(now)
+	}
 }
 
 // Step runs a tick, and queues what it changed on the clients' connections.
 func (s *Stage) Step() {
-	s.adapter.Sweep()
+	if s.adapter != nil {
+		s.adapter.Sweep()
+	}
+	s.native.Prepare()
 	s.room.Step(s.publish)
 }
 
 func (s *Stage) replicate(changes *world.Changes) {
-	s.adapter.Publish(changes, s.sight.Update(changes))
+	shifts := s.sight.Update(changes)
+	if s.adapter != nil {
+		s.adapter.Publish(changes, shifts)
+	}
+	s.native.Publish(changes, shifts)
 	s.sight.Forget()
 	for i := range changes.Audit {
 		s.record(&changes.Audit[i])
@@ -90,8 +126,11 @@ func (s *Stage) replicate(changes *world.Changes) {
 // Close tells the clients why, closes their connections, and has their players leave in one last step. Later
 // arrivals are turned away.
 func (s *Stage) Close(reason string) {
-	s.door.Close()
-	s.adapter.Dismiss(reason)
+	if s.adapter != nil {
+		s.door.Close()
+		s.adapter.Dismiss(reason)
+	}
+	s.native.Dismiss(reason)
 	s.Step()
 }
 

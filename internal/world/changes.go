@@ -23,7 +23,7 @@ const (
 	// Edited stands at the first edit of an Entity in the step. Fields holds what differs at the end of
 	// the step, and is empty if nothing does or the entity was removed.
 	Edited
-	// Moved is an Entity with a new parent or owner.
+	// Moved is an Entity with a new parent, owner or holder.
 	Moved
 	// Removed is an Entity that is gone. Its children's records come first.
 	Removed
@@ -58,6 +58,8 @@ type Message struct {
 	To    Recipients
 	// From is the player whose request is being relayed, or zero for the game's own event.
 	From Peer
+	// Reply is the Number of the request that it answers or refuses, or zero.
+	Reply uint64
 }
 
 // Recipients narrows who gets an event. The zero value is everyone.

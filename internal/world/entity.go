@@ -2,6 +2,7 @@ package world
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/deemster/deemster/internal/mem"
@@ -15,20 +16,26 @@ type Entity struct {
 	Row, Sent mem.Ptr
 	Table     *Table
 	// ID is permanent: the room never gives it to another entity. Later entities have higher ids.
-	ID     uint64
-	Owner  Peer
-	Parent *Entity
-	// Token is the authority token. Each change of owner mints a higher one, and a report under an older
+	ID uint64
+	// Owner has input authority. Holder has state authority, or is zero if the server does.
+	Owner, Holder Peer
+	Parent        *Entity
+	// Token is the authority token. Each change of owner or holder mints a higher one, and a report under an older
 	// one is refused.
 	Token uint64
 
 	live     bool
 	kept     bool
 	editedIn uint64 // the transaction that last saved the row for undo
+	passedIn uint64 // one more than the step in which it last got a holder
+	listedIn uint64 // the call of Owned that last yielded it
 	loggedAt int    // where the log may hold its Spawned or Edited record
 	cell     int
 	children roster
 }
+
+// Stale is a handle that never names an entity, for an id that a client made up.
+var Stale = Handle{Slot: math.MaxUint32, Generation: 1}
 
 // Live reports whether the entity has not been removed.
 func (e *Entity) Live() bool { return e.live }

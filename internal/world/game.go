@@ -37,6 +37,10 @@ type Game struct {
 	Kicked *Event
 	// Notice is the event that tells a player of a refusal.
 	Notice *Event
+	// Authority is the event that tells of a new holder. Its payload is an AuthorityNotice.
+	Authority *Event
+	// Builtin recognises the library's own value types.
+	Builtin schema.Builtin
 	// Explain tells a game's deliberate refusals from its other errors, for which it returns nil.
 	Explain func(error) *Refusal
 
@@ -50,6 +54,12 @@ type Table struct {
 	Row   *schema.Type
 	// Position is the field that places an entity, or nil.
 	Position *schema.Field
+	// Team is the field that names the group which sees the fields for a team, or nil.
+	Team *schema.Field
+	// Thinning lowers the rate of changes for far viewers, nearest first.
+	Thinning []Thinning
+	// Claim judges a player who asks for state authority, or is nil if none may.
+	Claim func(tx *Tx, from Peer, e *Entity) error
 	// Sight limits who sees the table's entities.
 	Sight Sight
 	// Rules holds, by field index, what judges an owner's report and writes the outcome to the row.
@@ -70,6 +80,9 @@ type Sight struct {
 	Rule func(tx *Tx, viewer Peer, e *Entity) bool
 }
 
+// Thinning sends an entity's changes at most PerSecond times a second to viewers past Distance.
+type Thinning struct{ Distance, PerSecond float64 }
+
 // System is work for each tick: once, or if Table is set, once for each of its entities.
 type System struct {
 	Name  string
@@ -87,6 +100,12 @@ type Request struct {
 	Handle func(tx *Tx, from Peer, ask mem.Ptr) error
 	// Relay is the event that carries an accepted request on to other players, or nil if it stops here.
 	Relay *Event
+	// Answer is the event that answers it, or nil.
+	Answer *Event
+	// Drives is set for an input, whose handler runs once a tick on the sender's rows of that table.
+	Drives *Table
+	// Unreliable lets a protocol that has the choice lose it.
+	Unreliable bool
 	// Tell informs the sender of a refusal, or is nil if the sender hears nothing.
 	Tell func(tx *Tx, to Peer, code string) error
 }
@@ -97,6 +116,8 @@ type Event struct {
 	Type  *schema.Type
 	// Subject is the field that names the entity that the event is about, or nil.
 	Subject *schema.Field
+	// Unreliable lets a protocol that has the choice lose it.
+	Unreliable bool
 }
 
 // Timer is a declared kind of delayed work.
@@ -117,6 +138,9 @@ func (g *Game) AddTable(row *schema.Type) *Table {
 	table.audited = row.Select(func(f *schema.Field) bool { return f.Audit })
 	for i := range row.Select(func(f *schema.Field) bool { return f.Position }).All() {
 		table.Position = &row.Fields[i]
+	}
+	for i := range row.Select(func(f *schema.Field) bool { return f.Team }).All() {
+		table.Team = &row.Fields[i]
 	}
 	g.Tables = append(g.Tables, table)
 	return table
@@ -180,7 +204,7 @@ func (g *Game) Check() error {
 	}
 	for _, table := range g.Tables {
 		declared = append(declared, table.Row)
-		if table.Sight.Radius > 0 && table.Position == nil && !table.Row.Invalid {
+		if (table.Sight.Radius > 0 || table.Thinning != nil) && table.Position == nil && !table.Row.Invalid {
 			problems = append(problems, fmt.Errorf("%s is seen by distance but has no place: tag a field `deemster:\"position\"`", table.Row.Name()))
 		}
 	}

@@ -16,11 +16,13 @@ const (
 	Join InputKind = iota + 1
 	// Leave removes Peer.
 	Leave
-	// Ask is a Request with its Payload.
+	// Ask is a Request with its Payload. An input is held, and runs in every tick until the next.
 	Ask
+	// Drive runs an input once, now.
+	Drive
 	// Forward passes the Payload of a relayed Request, as its handler accepted it, on to the player To.
 	Forward
-	// Report is the owner's value for one Field of Entity, under Token. Payload is a whole row.
+	// Report is the owner's or the holder's value for one Field of Entity, under Token. Payload is a whole row.
 	Report
 	// Offend records a Refusal that a protocol made by itself, of the message named in Text.
 	Offend
@@ -33,6 +35,9 @@ type Input struct {
 	Peer    Peer
 	Request *Request
 	Payload mem.Ptr // borrowed, and may be changed
+	// Number is the sender's for a request, and Seen the step at which it was showing others. Either may be zero.
+	Number  uint64
+	Seen    float64
 	To      Peer
 	Entity  Handle
 	Field   int
@@ -55,8 +60,11 @@ func (r *Room) Apply(in Input) *Refusal {
 		return gone("peer")
 	}
 	switch in.Kind {
-	case Ask:
-		return r.ask(in.Peer, in.Request, in.Payload)
+	case Ask, Drive:
+		r.asking = in
+		refusal := r.ask(&r.asking)
+		r.asking = Input{}
+		return refusal
 	case Forward:
 		return r.judge(Cause{in.Peer, in.Request.Type.Name()}, func(tx *Tx) error {
 			tx.Emit(in.Request.Relay, in.Payload, Recipients{Only: in.To}, in.Peer)
@@ -69,14 +77,18 @@ func (r *Room) Apply(in Input) *Refusal {
 	}
 }
 
-func (r *Room) ask(from Peer, request *Request, payload mem.Ptr) *Refusal {
+func (r *Room) ask(in *Input) *Refusal {
+	from, request, payload := in.Peer, in.Request, in.Payload
 	cause := Cause{from, request.Type.Name()}
 	refusal := r.judge(cause, func(tx *Tx) error {
-		if from != Host && !r.players[from].buckets[request.Index].Take(request.Rate, r.Game.Time(r.steps)) {
+		if from != Host && in.Kind == Ask && !r.players[from].buckets[request.Index].Take(request.Rate, r.Game.Time(r.steps)) {
 			return Refuse(CodeRate, slog.Int("limit", request.Rate.Count), slog.Duration("per", request.Rate.Per))
 		}
 		if refusal := r.screen(from, request.Type, payload, schema.AllFields); refusal != nil {
 			return refusal
+		}
+		if request.Drives != nil && in.Kind == Ask {
+			return r.hold(in)
 		}
 		if err := request.Handle(tx, from, payload); err != nil {
 			return err
@@ -103,7 +115,7 @@ func (r *Room) report(in *Input) *Refusal {
 	reported := field.In(in.Payload)
 	return r.judge(Cause{in.Peer, e.Table.reportName}, func(tx *Tx) error {
 		switch {
-		case e.Owner != in.Peer || field.Write != schema.OwnerWrites:
+		case !e.Writes(in.Peer, field):
 			return Refuse(CodeAuthority, slog.String("field", e.Table.Row.Name()+"."+field.Name), slog.Uint64("entity", e.ID),
 				slog.Any("value", reported.Value(field.Type.Go).Interface()))
 		case in.Token != e.Token:
@@ -146,7 +158,7 @@ func (s *screening) Ref(field string, t *schema.Type, h Handle) {
 	}
 	e := s.room.Find(h)
 	if e == nil || t.Target != nil && t.Target != e.Table.Row.Go ||
-		s.from != Host && e.Owner != s.from && !s.room.Eyes.Sees(s.from, e) {
+		s.from != Host && e.Owner != s.from && e.Holder != s.from && !s.room.Eyes.Sees(s.from, e) {
 		s.refusal = gone(field)
 	}
 }

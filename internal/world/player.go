@@ -15,8 +15,10 @@ type player struct {
 	avatars  []Handle      // by table index
 	buckets  []rate.Bucket // by request index
 	groups   []string
-	owned    roster
-	kicked   bool
+	owned    roster // what it owns or holds
+	// held is the input that runs in every tick until another comes, for a player who does not number them.
+	held   Input
+	kicked bool
 }
 
 // Peers lists the players in the order of joining. The caller must not change the slice.
@@ -134,6 +136,8 @@ func (r *Room) leave(peer Peer, p *player) {
 		for _, h := range p.owned.handles {
 			if e := r.Find(h); e != nil && e.Owner == peer && !e.kept {
 				tx.Remove(e)
+			} else if e != nil && e.Holder == peer {
+				tx.SetHolder(e, 0)
 			}
 		}
 		return nil

@@ -14,6 +14,8 @@ type Room struct {
 	Game *Game
 	// Eyes is set by whatever decides who sees what, before the first input.
 	Eyes Eyes
+	// Past, if set, knows what entities were like when a player saw them.
+	Past Past
 
 	tx     Tx
 	tick   uint64
@@ -37,6 +39,8 @@ type Room struct {
 	events  []mem.Stack // this step's payloads, by event index
 	changes Changes
 
+	asking    Input // the request that is being judged
+	listings  uint64
 	screening screening // kept here so that a request allocates nothing
 }
 
@@ -44,6 +48,12 @@ type Room struct {
 type Eyes interface {
 	Sees(Peer, *Entity) bool
 	Seen(Peer) iter.Seq[*Entity]
+}
+
+// Past is a bounded history of committed rows.
+type Past interface {
+	// Rewind writes to row, which holds the entity as it is now, what it was at a step or between two.
+	Rewind(e *Entity, step float64, row mem.Ptr)
 }
 
 // NewRoom opens a room of a game that has passed Check, and runs its start hooks. The same seed and
@@ -84,6 +94,9 @@ func (r *Room) Now() time.Duration { return r.Game.Time(r.tick) }
 // Tick is the number of ticks that have run.
 func (r *Room) Tick() uint64 { return r.tick }
 
+// Steps is the number of steps that have begun, paused ones included.
+func (r *Room) Steps() uint64 { return r.steps }
+
 // Paused reports whether ticks and timers stand still.
 func (r *Room) Paused() bool { return r.paused }
 
@@ -97,6 +110,7 @@ func (r *Room) Step(publish func(*Changes)) {
 	}
 	if !r.paused {
 		r.tick++
+		r.runHeldInputs()
 		r.fireTimers()
 		for i := range r.Game.Systems {
 			r.runSystem(&r.Game.Systems[i])

@@ -64,19 +64,21 @@ func (tx *Tx) SetParent(e, parent *Entity) {
 
 // SetOwner gives e to a player, or to nobody, under a new token.
 func (tx *Tx) SetOwner(e *Entity, owner Peer) {
-	r := tx.writing()
-	if e.Owner == owner {
+	if tx.writing(); e.Owner != owner {
+		tx.pass(e, &e.Owner, owner)
+	}
+}
+
+// pass gives one of an entity's two authorities to a player, or to nobody, under a new token.
+func (tx *Tx) pass(e *Entity, authority *Peer, to Peer) {
+	r := tx.room
+	if p := r.players[to]; p != nil {
+		tx.enrol(&p.owned, e, func(other *Entity) bool { return other.Owner == to || other.Holder == to })
+	} else if to != 0 && to != Host {
+		tx.fail(gone("peer"))
 		return
 	}
-	if owner != 0 && owner != Host {
-		p := r.players[owner]
-		if p == nil {
-			tx.fail(gone("peer"))
-			return
-		}
-		tx.enrol(&p.owned, e, func(other *Entity) bool { return other.Owner == owner })
-	}
-	assign(tx, &e.Owner, owner)
+	assign(tx, authority, to)
 	assign(tx, &r.lastToken, r.lastToken+1)
 	assign(tx, &e.Token, r.lastToken)
 	r.record(Change{Kind: Moved, Entity: e})
@@ -107,6 +109,9 @@ func (tx *Tx) Emit(event *Event, payload mem.Ptr, to Recipients, from Peer) {
 		return
 	}
 	message := Message{Event: event, To: to, From: from}
+	if ask := &r.asking; ask.Request != nil && to.Only == ask.Peer && (event == ask.Request.Answer || event == r.Game.Notice) {
+		message.Reply = ask.Number
+	}
 	if event.Subject != nil {
 		if h := *mem.As[Handle](event.Subject.In(payload)); h != (Handle{}) {
 			if message.About = r.Occupant(h); message.About == nil {

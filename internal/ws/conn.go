@@ -42,14 +42,14 @@ type conn struct {
 }
 
 func newConn(hello link.Hello, limits link.Limits, paced bool) *conn {
-	return &conn{hello: hello, limits: limits, in: newInbox(), out: newOutbox(paced)}
+	return &conn{hello: hello, limits: limits, in: newInbox(), out: newOutbox(paced && !hello.Native())}
 }
 
 // Send implements link.Conn. A message that no stock client could take ends the connection.
 func (c *conn) Send(_ uint8, mode link.Mode, message []byte) {
 	switch {
 	case c.closing:
-	case len(message) > largestMessage:
+	case len(message) > largestMessage && !c.hello.Native():
 		c.verdict = fmt.Sprintf("the server had a message of %d bytes to send, and WebSocket clients take at most %d",
 			len(message), largestMessage)
 		c.finish(c.verdict)

@@ -107,7 +107,7 @@ func Listen(addr string, acceptor link.Acceptor, config Config) (*Server, error)
 		listener = tls.NewListener(listener, secure)
 	}
 	if config.Fallback == nil {
-		config.Fallback = http.HandlerFunc(explainPort)
+		config.Fallback = http.HandlerFunc(ExplainPort)
 	}
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)

@@ -21,7 +21,8 @@ import (
 // client from Backlog and fill with stale state.
 const kernelBytes = 64 << 10
 
-func explainPort(w http.ResponseWriter, _ *http.Request) {
+// ExplainPort is the default Fallback.
+func ExplainPort(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "This is a Deemster game server. Connect to it from a game, over WebSocket.\n")
 }
 
@@ -113,6 +114,9 @@ func tokens(header http.Header, name string) []string {
 
 // agree picks a subprotocol. Clients give up unless the reply names one exactly when they offered some.
 func agree(offered, ours []string) (subprotocol string, ok bool) {
+	if slices.Contains(offered, link.NativeSubprotocol) {
+		return link.NativeSubprotocol, true
+	}
 	if len(offered) == 0 {
 		return "", true
 	}

@@ -1,0 +1,36 @@
+package client
+
+import (
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/native/dial"
+	"github.com/deemster/deemster/internal/native/mirror"
+	"github.com/deemster/deemster/internal/pipe"
+	"github.com/deemster/deemster/internal/sealed"
+)
+
+// Connect starts to join the server at "HOST:PORT" over ENet, or at a ws:// or wss:// address. It waits only to
+// look up an ENet host's name; [Room.Status] tells how the rest goes. It fails on a bad declaration.
+func (r *Room) Connect(address string) error {
+	if strings.HasPrefix(address, "ws://") || strings.HasPrefix(address, "wss://") {
+		return r.session().Connect(func(receiver link.Receiver) mirror.Line { return dial.WebSocket(address, receiver) })
+	}
+	server, err := net.ResolveUDPAddr("udp", address)
+	if err == nil && server.IP == nil {
+		err = fmt.Errorf("%q has no host", address)
+	}
+	if err != nil {
+		return fmt.Errorf("the address is not HOST:PORT, ws://HOST:PORT or wss://HOST:PORT: %w", err)
+	}
+	return r.session().Connect(func(receiver link.Receiver) mirror.Line { return dial.UDP(server.AddrPort(), receiver) })
+}
+
+// ConnectLocal starts to join the server in this process that has local in its Config.
+func (r *Room) ConnectLocal(local *deemster.Local) error {
+	transport := sealed.Open((*sealed.Box[pipe.Transport])(local))
+	return r.session().Connect(func(receiver link.Receiver) mirror.Line { return dial.Local(transport, receiver) })
+}

@@ -1,0 +1,122 @@
+package client
+
+import (
+	"errors"
+	"reflect"
+	"sync"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/native/mirror"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// The outcomes of a request besides a deemster.Code.
+var (
+	// ErrLost means that the session ended first. The server may or may not have run the request.
+	ErrLost = mirror.ErrLost
+	// ErrUnanswered means that a query was refused, and the server does not tell why.
+	ErrUnanswered = errors.New("the server gave no answer")
+)
+
+// On adds a callback for the events of type T. From is the sender of a relayed call, or zero.
+func On[T any](room *Room, call func(event T, from deemster.Peer)) {
+	e := event[T](room)
+	e.On = append(e.On, func(payload mem.Ptr, from uint64) { call(*mem.As[T](payload), deemster.Peer(from)) })
+}
+
+func event[T any](room *Room) *mirror.Event {
+	s := room.session()
+	for _, e := range s.Events {
+		if e.Type.Go == reflect.TypeFor[T]() {
+			return e
+		}
+	}
+	s.Events = append(s.Events, &mirror.Event{Type: describe[T](room, schema.Message)})
+	return s.Events[len(s.Events)-1]
+}
+
+// Ask sends a request, which runs once even across a reconnection. It fails at once if the room has not connected,
+// or T is not the server's.
+//
+// The callback, which may be nil, runs once the request's effects are in the tables. It gets a deemster.Code if
+// the server tells of refusals, [ErrLost], or else nil. It is not called for an unreliable request.
+func Ask[T any](room *Room, request T, done func(error)) error { return AskTo(room, 0, request, done) }
+
+// AskTo is [Ask] for a relayed call that one player is to get, rather than all.
+func AskTo[T any](room *Room, to deemster.Peer, request T, done func(error)) error {
+	return ask(room, to, &request, func(reply *mirror.Event, payload mem.Ptr, err error) {
+		if done != nil {
+			done(outcome(reply, payload, err))
+		}
+	})
+}
+
+// Query asks requests of type T whose answers are an R.
+type Query[T, R any] struct {
+	room    *Room
+	answers *mirror.Event
+}
+
+// DeclareQuery declares what the server has from deemster.HandleQuery.
+func DeclareQuery[T, R any](room *Room) *Query[T, R] { return &Query[T, R]{room, event[R](room)} }
+
+// Ask is like the function [Ask], and its callback gets the answer or [ErrUnanswered].
+func (q *Query[T, R]) Ask(request T, done func(answer R, err error)) error {
+	return ask(q.room, 0, &request, func(reply *mirror.Event, payload mem.Ptr, err error) {
+		var answer R
+		if reply == q.answers {
+			answer = *mem.As[R](payload)
+		} else if err = outcome(reply, payload, err); err == nil {
+			err = ErrUnanswered
+		}
+		done(answer, err)
+	})
+}
+
+func outcome(reply *mirror.Event, payload mem.Ptr, err error) error {
+	if reply != nil && reply.Type.Go == reflect.TypeFor[deemster.Notice]() {
+		return mem.As[deemster.Notice](payload).Code
+	}
+	return err
+}
+
+// requestTypes holds a *schema.Type by reflect.Type, since a request needs no declaration.
+var requestTypes sync.Map
+
+func ask[T any](room *Room, to deemster.Peer, request *T, done mirror.Done) error {
+	t, found := requestTypes.Load(reflect.TypeFor[T]())
+	if !found {
+		compiled, err := schema.Compile(reflect.TypeFor[T](), schema.Message, builtin)
+		if err != nil {
+			return err
+		}
+		t, _ = requestTypes.LoadOrStore(reflect.TypeFor[T](), compiled)
+	}
+	return room.session().Ask(t.(*schema.Type), mem.Of(request), uint64(to), done)
+}
+
+// Controls sends the inputs of type I.
+type Controls[I any] struct {
+	room  *Room
+	input *schema.Type
+}
+
+// Predict declares the input that the server has from deemster.HandleInput. This player's rows of the table then
+// run ahead of the server by step, which should be the server's own function. It may be called many times for one
+// input, so it must do nothing but edit the row. With a nil step, inputs are sent and nothing is predicted.
+func Predict[T, I any](table *Table[T], step func(row *T, input I, dt float64)) *Controls[I] {
+	c := &Controls[I]{table.room, describe[I](table.room, schema.Message)}
+	table.core.Steps[c.input.Name()] = mirror.Step{Input: c.input, Run: func(row, input mem.Ptr, dt float64) {
+		if step != nil {
+			step(mem.As[T](row), *mem.As[I](input), dt)
+		}
+	}}
+	return c
+}
+
+// Hold sets the input for every tick from now on, in place of any other. Call it before [Room.Update].
+func (c *Controls[I]) Hold(input I) { c.room.session().Hold(c.input, mem.Of(&input)) }
+
+// Stop sends no more inputs, so that this player's rows do not step.
+func (c *Controls[I]) Stop() { c.room.session().Hold(nil, mem.Ptr{}) }

@@ -1,0 +1,141 @@
+// Package clients_test keeps vectors.json, which every client runs, equal to what the server sends.
+package clients_test
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/netsim"
+	"github.com/deemster/deemster/internal/simtest"
+)
+
+type (
+	Hero struct {
+		Pos    geom.Vec2         `deemster:"position,predict,step=0.01"`
+		Gold   int               `deemster:"see=owner"`
+		Plan   string            `deemster:"see=team"`
+		Team   deemster.Group    `deemster:"team"`
+		Reload deemster.Cooldown `deemster:"see=owner"`
+		Cheat  int               `deemster:"see=nobody"`
+	}
+	Beast struct {
+		Pos  geom.Vec3 `deemster:"position,step=0.01"`
+		Yaw  float32   `deemster:"step=0.1"`
+		HP   int
+		Prey deemster.Ref[Hero]
+		Loot deemster.List[Item]
+	}
+	Item struct {
+		Name  string
+		Count uint8
+	}
+	Roar struct {
+		Beast deemster.Ref[Beast]
+		Text  string
+	}
+	Dust struct{ At geom.Vec2 }
+)
+
+// record plays a short, eventful game, and returns all that one client received.
+func record(t *testing.T, seed uint64, conditions netsim.Conditions) (messages [][]byte) {
+	game := deemster.NewGame("vectors")
+	heroes, beasts := deemster.Declare[Hero](game), deemster.Declare[Beast](game)
+	roars, dust := deemster.DeclareEvent[Roar](game), deemster.DeclareEvent[Dust](game).Unreliable()
+	beasts.SeenWithin(60, 0)
+	beasts.SlowBeyond(30, 6)
+	var me, other deemster.Peer
+	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
+		heroes.SpawnAvatar(tx, peer, Hero{Gold: 5, Plan: fmt.Sprint("plan ", peer), Team: "red", Cheat: 1})
+		me, other = peer, me
+		return nil
+	})
+	beasts.OnTick(func(tx *deemster.Tx, ref deemster.Ref[Beast], b *Beast) error {
+		if id := ref.ID(tx); id%3 != 0 {
+			b.Pos = b.Pos.Add(geom.Vec3{X: float64(b.Yaw) / 16, Z: -1.0 / 32 * float64(id%5)})
+		}
+		return nil
+	})
+	sim := simtest.Start(t, seed, game, nil)
+	for i := range 2 {
+		n := sim.Connect(client.New("vectors"))
+		if i == 1 {
+			n.Tap = func(message []byte) { messages = append(messages, bytes.Clone(message)) }
+		}
+		sim.Until("it has joined", func() bool { return n.Status() == client.Connected })
+	}
+	sim.Net.Set(conditions)
+	random := rand.New(rand.NewPCG(seed, 0))
+	var all []deemster.Ref[Beast]
+	for tick := range 72 {
+		sim.Do(func(tx *deemster.Tx) {
+			spawn := func() deemster.Ref[Beast] {
+				at := geom.Vec3{X: float64(random.IntN(100)-50) + 0.125, Y: -2}
+				all = append(all, beasts.Spawn(tx, Beast{Pos: at, Yaw: float32(random.IntN(9) - 4), HP: 100, Prey: heroes.AvatarRef(tx, other)}))
+				return all[len(all)-1]
+			}
+			if len(all) < 4 {
+				spawn()
+			}
+			ref := all[random.IntN(len(all))]
+			beast, err := beasts.Edit(tx, ref)
+			if err != nil {
+				beast = new(Beast)
+			}
+			hero, _ := heroes.Avatar(tx, me)
+			switch hero.Pos.X += 1.0 / 3; tick % 18 {
+			case 2:
+				beast.Yaw, beast.HP = -beast.Yaw, beast.HP-300
+			case 3:
+				beast.Loot.Append(Item{"épée", 200})
+				roars.Emit(tx, Roar{ref, "grr"})
+			case 5:
+				brief := spawn()
+				roars.Emit(tx, Roar{brief, "gone at once"})
+				_ = brief.Remove(tx)
+			case 6:
+				me.AddTo(tx, "red")
+			case 7:
+				beast.Pos.X = math.Copysign(200, -beast.Pos.X) - beast.Pos.X
+			case 8:
+				hero.Gold++
+				hero.Reload.Start(tx, 1500*time.Millisecond)
+				dust.Emit(tx, Dust{hero.Pos})
+			case 9:
+				_ = spawn().SetParent(tx, heroes.AvatarRef(tx, other).Entity)
+			case 11:
+				_ = all[len(all)-1].SetParent(tx, deemster.Entity{})
+				_ = ref.SetHolder(tx, other)
+			case 13:
+				_ = ref.SetOwner(tx, me)
+			case 15:
+				me.RemoveFrom(tx, "red")
+			case 17:
+				roars.Emit(tx, Roar{ref, "last words"})
+				_ = ref.Remove(tx)
+			}
+		})
+	}
+	// One arrives twice and one late. Neither may call anything.
+	return append(messages, messages[len(messages)-1], messages[len(messages)-5])
+}
+
+func recordSession(t *testing.T, name string, seed uint64, conditions netsim.Conditions) session {
+	s := session{Name: name}
+	for _, message := range record(t, seed, conditions) {
+		if message[0] == wire.TypeWelcome {
+			s.Welcome = message[1:]
+		} else if s.Welcome != nil {
+			s.Snapshots = append(s.Snapshots, snapshot{Hex: hex.EncodeToString(message)})
+		}
+	}
+	return play(t, s)
+}

@@ -1,0 +1,272 @@
+package clients_test
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/godot"
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/native/mirror"
+	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/netsim"
+	"github.com/deemster/deemster/internal/roomtest"
+	"github.com/deemster/deemster/internal/schema"
+	"github.com/deemster/deemster/internal/sealed"
+)
+
+var update = flag.Bool("update", false, "write vectors.json anew")
+
+type (
+	value struct {
+		Field wire.Field `json:"field"`
+		Value any        `json:"value,omitempty"`
+		Hex   string     `json:"hex"`
+	}
+	session struct {
+		Name      string          `json:"name"`
+		Welcome   json.RawMessage `json:"welcome"`
+		Snapshots []snapshot      `json:"snapshots"`
+	}
+	snapshot struct {
+		Hex      string           `json:"hex"`
+		Calls    []string         `json:"calls"`
+		Entities []map[string]any `json:"entities"`
+	}
+)
+
+// plain is a value as the vectors write it.
+func plain(t *schema.Type, p mem.Ptr) any {
+	switch t.Kind {
+	case schema.Struct:
+		fields := map[string]any{}
+		for _, f := range t.Fields {
+			if f.See != schema.Nobody {
+				fields[f.SnakeName()] = plain(f.Type, f.In(p))
+			}
+		}
+		return fields
+	case schema.Array, schema.List, schema.Map:
+		items := []any{}
+		for i := range t.Items(p).Len {
+			items = append(items, plain(t.Elem, t.Items(p).At(i)))
+		}
+		return items
+	case schema.Float:
+		return t.Number(p)
+	case schema.Duration, schema.Cooldown:
+		return mem.As[time.Duration](p).Seconds()
+	case schema.Ref:
+		return mirror.IDs{}.ID(*mem.As[schema.Handle](p))
+	case schema.Untyped:
+		return hex.EncodeToString([]byte(*mem.As[string](p)))
+	default:
+		return p.Value(t.Go).Interface()
+	}
+}
+
+type sample struct {
+	Flag    bool
+	Int     int
+	Small   int8
+	Uint    uint64
+	Single  float32
+	Double  float64
+	Stepped geom.Vec2 `deemster:"step=0.25"`
+	Text    string
+	Wait    time.Duration
+	Peer    deemster.Peer
+	Target  deemster.Ref[Hero]
+	Tint    godot.Color
+	Cell    godot.Vector2i
+	Trio    [3]int
+	Items   deemster.List[Item]
+	Prices  deemster.Map[string, int]
+	Any     godot.Variant
+}
+
+// The hex of each value is written by hand from the specification.
+var values = []struct{ field, hex, json string }{
+	{"Flag", "01", `true`}, {"Flag", "00", `false`},
+	{"Int", "00", `0`}, {"Int", "01", `-1`}, {"Int", "d804", `300`}, {"Int", "ffffffffff3f", `-1099511627776`},
+	{"Uint", "8001", `128`}, {"Uint", "ffffffffffffff0f", `9007199254740991`},
+	{"Single", "0000c0bf", `-1.5`}, {"Double", "9a9999999999b93f", `0.1`},
+	{"Stepped", "0a0b", `{"x":1.25,"y":-1.5}`},
+	{"Text", "00", `""`}, {"Text", "07c3a9f09f8eae21", `"é🎮!"`},
+	{"Wait", "c08db701", `1.5`}, {"Peer", "02", `2`}, {"Target", "e807", `1000`},
+	{"Tint", "000000000000f03f000000000000e03f0000000000000000000000000000f03f", `{"a":1,"b":0,"g":0.5,"r":1}`},
+	{"Cell", "0607", `{"x":3,"y":-4}`}, {"Trio", "020406", `[1,2,3]`},
+	{"Items", "00", `[]`}, {"Items", "0201610300c801", `[{"count":3,"name":"a"},{"count":200,"name":""}]`},
+	{"Prices", "02016202016101", `[{"key":"b","value":1},{"key":"a","value":-1}]`},
+	{"Any", "00", `""`}, {"Any", "080200000007000000", `"0200000007000000"`},
+}
+
+var malformed = []struct{ field, hex string }{
+	{"Flag", "02"}, {"Flag", ""}, {"Int", "80"}, {"Uint", "8080808080808080808080808001"}, {"Single", "000000"},
+	{"Stepped", "0a"}, {"Text", "0561"}, {"Text", "01ff"}, {"Trio", "0204"}, {"Items", "ffffffff0f00"}, {"Any", "0902000000"},
+}
+
+func valueVectors(t *testing.T) (good, bad []value) {
+	typ, err := schema.Compile(reflect.TypeFor[sample](), schema.Row, roomtest.Core(deemster.NewGame("")).Builtin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	codec, fields := wire.Codec{Refs: mirror.IDs{}, Nesting: 8}, wire.DescribeStruct(typ).Fields
+	read := func(name, text string) (*schema.Field, mem.Ptr, error) {
+		f, r := typ.Field(name), wire.Reader{Data: unhex(t, text)}
+		p := f.Type.New()
+		codec.ReadField(&r, f, p)
+		return f, p, r.End()
+	}
+	for _, v := range values {
+		f, p, err := read(v.field, v.hex)
+		text, _ := json.Marshal(plain(f.Type, p))
+		if again := hex.EncodeToString(codec.Append(nil, f.Type, p, f.Step)); err != nil || string(text) != v.json || again != v.hex {
+			t.Errorf("%s %s reads as %s (%v), and is written as %s", v.field, v.hex, text, err, again)
+		}
+		good = append(good, value{fields[f.Index], json.RawMessage(v.json), v.hex})
+	}
+	for _, v := range malformed {
+		f, _, err := read(v.field, v.hex)
+		if err == nil {
+			t.Errorf("%s %s is read without an error", v.field, v.hex)
+		}
+		bad = append(bad, value{Field: fields[f.Index], Hex: v.hex})
+	}
+	return good, bad
+}
+
+func unhex(t *testing.T, text string) []byte {
+	data, err := hex.DecodeString(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func frameVectors(t *testing.T) (vectors []map[string]any) {
+	for _, v := range []struct {
+		hex   string
+		frame wire.Frame
+	}{
+		{"02010000000000000000", wire.Frame{Number: 1}},
+		{"02ac02e807fdffff7f020902c03e010a0280400001070300020a0b0105030004026869", wire.Frame{
+			Number: 300, Ack: wire.Ack{Step: 1000, Earlier: 0x7ffffffd}, FirstInput: 9,
+			Inputs:   []wire.Input{{Kind: 2, Seen: 8000, Value: []byte{10}}, {Kind: 2, Seen: 8192}},
+			Reports:  []wire.Report{{Entity: 7, Token: 3, Value: []byte{10, 11}}},
+			Requests: []wire.Request{{Number: 5, Kind: 3, To: 4, Value: []byte("hi")}},
+		}},
+	} {
+		f := v.frame
+		if got := hex.EncodeToString(f.Append(nil)); got != v.hex {
+			t.Errorf("a frame is written as %s, want %s", got, v.hex)
+		}
+		inputs, reports, requests := []any{}, []any{}, []any{}
+		for _, in := range f.Inputs {
+			inputs = append(inputs, map[string]any{"kind": in.Kind, "seen": in.Seen, "value": hex.EncodeToString(in.Value)})
+		}
+		for _, r := range f.Reports {
+			reports = append(reports, map[string]any{"entity": r.Entity, "token": r.Token, "field": r.Field, "value": hex.EncodeToString(r.Value)})
+		}
+		for _, r := range f.Requests {
+			requests = append(requests, map[string]any{"number": r.Number, "kind": r.Kind, "seen": r.Seen, "to": r.To, "value": hex.EncodeToString(r.Value)})
+		}
+		vectors = append(vectors, map[string]any{
+			"frame": f.Number, "step": f.Step, "earlier": f.Earlier, "first_input": f.FirstInput,
+			"inputs": inputs, "reports": reports, "requests": requests, "hex": v.hex,
+		})
+	}
+	return vectors
+}
+
+type nowhere struct{}
+
+func (nowhere) Send(uint8, link.Mode, []byte) {}
+func (nowhere) Poll(time.Duration) int        { return 0 }
+func (nowhere) Flush(time.Duration)           {}
+func (nowhere) Hang(bool)                     {}
+
+func watch[T any](room *client.Room, note func(...any)) {
+	table := client.Declare[T](room)
+	table.OnSpawn(func(e client.Entity[T]) { note("spawn", e.ID()) })
+	table.OnOwner(func(e client.Entity[T], _ deemster.Peer) { note("owner", e.ID()) })
+	table.OnParent(func(e client.Entity[T], _ deemster.Entity) { note("parent", e.ID()) })
+	table.OnRemove(func(e client.Entity[T]) { note("remove", e.ID()) })
+}
+
+// play gives a session's bytes to the Go client, and fills in what that made of them.
+func play(t *testing.T, s session) session {
+	var calls []string
+	note := func(words ...any) { calls = append(calls, string(bytes.TrimSpace(fmt.Appendln(nil, words...)))) }
+	room := client.New("vectors")
+	watch[Hero](room, note)
+	watch[Beast](room, note)
+	client.On(room, func(Roar, deemster.Peer) { note("event Roar") })
+	client.On(room, func(Dust, deemster.Peer) { note("event Dust") })
+	client.On(room, func(deemster.Authority, deemster.Peer) { note("event Authority") })
+	inside := sealed.Open((*sealed.Box[mirror.Session])(room))
+	for _, table := range inside.Tables {
+		table.OnChange = append(table.OnChange, func(e *mirror.Entity, _ mem.Ptr, fields schema.Mask) {
+			for i := range fields.All() {
+				note("change", e.ID, table.Type.Fields[i].SnakeName())
+			}
+		})
+	}
+	var line link.Receiver
+	if err := inside.Connect(func(receiver link.Receiver) mirror.Line { line = receiver; return nowhere{} }); err != nil {
+		t.Fatal(err)
+	}
+	line.Receive(append([]byte{wire.TypeWelcome}, s.Welcome...))
+	for i := range s.Snapshots {
+		calls = []string{}
+		if line.Receive(unhex(t, s.Snapshots[i].Hex)); room.Status() != client.Connected {
+			t.Fatalf("%s, snapshot %d: %s", s.Name, i, room.Reason())
+		}
+		s.Snapshots[i].Calls, s.Snapshots[i].Entities = calls, []map[string]any{}
+		for e := range inside.All() {
+			s.Snapshots[i].Entities = append(s.Snapshots[i].Entities, map[string]any{
+				"id": e.ID, "table": e.Table.Type.Name(), "owner": e.Owner, "holder": e.Holder, "token": e.Token, "parent": e.Parent,
+				"state": plain(e.Table.Type, e.State),
+			})
+		}
+	}
+	return s
+}
+
+// The file is what the server sends and the Go client reads today, so a change of the bytes cannot pass unseen.
+func TestTheServerAndTheGoClientAgreeWithTheVectors(t *testing.T) {
+	good, bad := valueVectors(t)
+	sessions := []session{
+		recordSession(t, "a good link", 1, netsim.Conditions{}),
+		recordSession(t, "a slow link with loss", 2, netsim.Conditions{Delay: 70 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.25}),
+	}
+	text, err := json.Marshal(map[string]any{"values": good, "malformed": bad, "frames": frameVectors(t), "sessions": sessions})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, start := range []string{`{"field":`, `{"hex":`, `{"earlier":`} { // a line for each vector
+		text = bytes.ReplaceAll(text, []byte(start), []byte("\n"+start))
+	}
+	if *update {
+		err = os.WriteFile("vectors.json", append(text, '\n'), 0o644)
+	}
+	stored, readErr := os.ReadFile("vectors.json")
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	if diff := cmp.Diff(string(stored), string(text)+"\n"); diff != "" {
+		t.Errorf("if the change is meant, and older clients can still read it, run with -update:\n%.2000s", diff)
+	}
+}

@@ -1,0 +1,172 @@
+// Package host serves a room to clients of the native protocol. It has no I/O, clock or goroutine of its own.
+//
+// An entity that some client sees has a replica, which remembers when each field last changed, and recent rows.
+// Each session seats the entities that it sees, and knows for each seat the newest snapshot that the client
+// has acknowledged. A snapshot holds whatever has changed since those, so a lost one needs no special path.
+// A record is encoded once for each view and baseline, and copied into the snapshots that need it.
+package host
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/deemster/deemster/internal/interest"
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/rate"
+	"github.com/deemster/deemster/internal/throttle"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// Config holds a Host's settings.
+type Config struct {
+	Nesting            int
+	Requests, Messages rate.Rate
+	// EventBytes bounds the reliable events that wait for one client.
+	EventBytes int
+	// BytesPerSecond is each client's budget for snapshots, or 0 for none.
+	BytesPerSecond int
+	// Timeout bounds the wait for a HELLO, Grace that for a client to resume, and Rewind a hit check's look back.
+	Timeout, Grace, Rewind time.Duration
+	// Secret seeds the resume tokens. Outside tests it must be random.
+	Secret [32]byte
+	// Barred, if set, is why every client is turned away.
+	Barred string
+}
+
+// interpolation is how far behind its newest snapshot a client shows others: enough to ride out two lost ones
+// at the usual rates.
+const interpolation = 100 * time.Millisecond
+
+// Host serves one room. One goroutine owns it.
+type Host struct {
+	room   *world.Room
+	sight  *interest.Sight
+	config Config
+	log    *throttle.Logger
+	codec  wire.Codec
+	tokens *rand.ChaCha8
+
+	now    time.Duration
+	schema wire.Schema
+	tables []table
+	// delay is the interpolation in steps, and depth the number of rows that a replica keeps.
+	delay, depth int
+
+	callers  []*caller  // connections that have not said HELLO
+	sessions []*session // in the order of joining
+	byPeer   map[world.Peer]*session
+	byToken  map[string]*session
+	bySlot   []*replica
+	byID     map[uint64]*replica
+
+	records  records
+	snapshot snapshot
+	frame    wire.Frame
+	payloads []mem.Ptr // by request index
+}
+
+// New starts serving a room, before its first step.
+func New(room *world.Room, sight *interest.Sight, config Config, log *throttle.Logger) *Host {
+	h := &Host{
+		room: room, sight: sight, config: config, log: log, tokens: rand.NewChaCha8(config.Secret), schema: wire.Describe(room.Game),
+		byPeer: map[world.Peer]*session{}, byToken: map[string]*session{}, byID: map[uint64]*replica{},
+	}
+	h.codec = wire.Codec{Refs: (*refs)(h), Nesting: config.Nesting}
+	h.delay = max(int(math.Round(h.steps(interpolation))), 2)
+	h.depth = max(wire.AckSpan, int(h.steps(config.Rewind))+2)
+	for i, t := range room.Game.Tables {
+		h.tables = append(h.tables, newTable(t, &h.schema.Tables[i]))
+	}
+	for _, request := range room.Game.Requests {
+		h.payloads = append(h.payloads, request.Type.New())
+	}
+	room.Past = h
+	return h
+}
+
+func (h *Host) steps(d time.Duration) float64 { return d.Seconds() * float64(h.room.Game.Rate) }
+
+// Advance sets the time for what follows.
+func (h *Host) Advance(now time.Duration) { h.now = now }
+
+// Publish sends each client a snapshot of a step. The shifts are what sight made of its changes.
+func (h *Host) Publish(changes *world.Changes, shifts []interest.Shift) {
+	if len(h.sessions) == 0 {
+		return
+	}
+	h.records.reset()
+	// A snapshot has an order of its own, so the log is taken by kind: what is there, what was said, what goes.
+	for i := range changes.Log {
+		if change := &changes.Log[i]; change.Fields != 0 || change.Kind == world.Moved {
+			h.changed(change)
+		}
+	}
+	for _, shift := range shifts {
+		if s := h.byPeer[shift.Peer]; s != nil && shift.Visible {
+			s.seat(shift.Entity, false)
+		} else if s != nil {
+			s.unseat(shift.Entity.ID)
+		}
+	}
+	for i := range changes.Log {
+		if change := &changes.Log[i]; change.Kind != world.Edited {
+			h.follow(change)
+		}
+	}
+	for i := range changes.Log {
+		if change := &changes.Log[i]; change.Kind == world.Emitted {
+			h.emit(h.room.Message(change))
+		}
+	}
+	for _, s := range h.sessions {
+		s.flush()
+	}
+}
+
+func (h *Host) follow(change *world.Change) {
+	switch e, s := change.Entity, h.byPeer[change.Peer]; {
+	case change.Kind == world.Spawned:
+		for _, s := range h.sessions {
+			if h.sight.Sees(s.peer, e) {
+				s.seat(e, true)
+			}
+		}
+	case change.Kind == world.Removed:
+		for rep := h.replicaOf(e); rep != nil && len(rep.watchers) > 0; {
+			rep.watchers[len(rep.watchers)-1].session.unseat(e.ID)
+		}
+	case s == nil:
+	case change.Kind == world.Joined:
+		for e := range h.sight.Seen(s.peer) {
+			s.seat(e, e.Owner == s.peer)
+		}
+	case change.Kind == world.Regrouped:
+		for i := range s.seats {
+			s.mark(i)
+		}
+	case change.Kind == world.Kicked:
+		s.kicked, s.reason = true, h.room.Reason(change)
+	}
+}
+
+// refs is the host as a wire.Refs. A client can name only what some client sees, and the room checks the rest.
+type refs Host
+
+func (r *refs) ID(handle world.Handle) uint64 {
+	if e := r.room.Occupant(handle); e != nil {
+		return e.ID
+	}
+	return 0
+}
+
+func (r *refs) Handle(id uint64) world.Handle {
+	switch rep := r.byID[id]; {
+	case rep != nil:
+		return rep.entity.Handle
+	case id == 0:
+		return world.Handle{}
+	}
+	return world.Stale
+}

@@ -1,0 +1,183 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/world"
+)
+
+// A snapshot arrives whole or not at all, which is what keeps a transaction together. One that has little
+// chance of that goes reliably instead, and no other follows until it is acknowledged: one that is very
+// large, or the next after a stall.
+const (
+	hugeSnapshot = 64 << 10
+	hugeEvents   = 16 << 10
+	stall        = time.Second
+)
+
+// snapshot is scratch space for the one that is being built.
+type snapshot struct {
+	picks   []pick
+	lacking []int // the picks that the client is not known to have
+	ranked  []*pick
+	size    int
+
+	bits          wire.Bits
+	bytes, buffer []byte
+}
+
+// An event is one on its way to one client. Its value is shared with the others.
+type event struct {
+	step, kind, from, reply uint64
+	ghost, value            []byte
+	unreliable              bool
+}
+
+func (e *event) size() int {
+	const overhead = 96 // in memory
+	return overhead + len(e.ghost) + len(e.value)
+}
+
+func (h *Host) emit(message *world.Message) {
+	if message.Event == h.room.Game.Kicked {
+		return // CLOSE says it
+	}
+	out := event{
+		step: h.room.Steps(), kind: uint64(message.Event.Index), from: uint64(message.From), reply: message.Reply,
+		unreliable: message.Event.Unreliable,
+	}
+	offer := func(s *session) {
+		if s == nil || s.joinedIn > out.step || s.peer == message.From || !h.room.Addressed(message.To, s.peer) ||
+			message.About != nil && !h.sight.Sees(s.peer, message.About) {
+			return
+		}
+		if out.value == nil {
+			out.value = h.codec.Append([]byte{}, message.Event.Type, message.Payload, 0)
+		}
+		out.ghost = s.ghost(message.About)
+		s.events, s.eventBytes = append(s.events, out), s.eventBytes+out.size()
+	}
+	if message.To.Only != 0 {
+		offer(h.byPeer[message.To.Only])
+		return
+	}
+	for _, s := range h.sessions {
+		offer(s)
+	}
+}
+
+// ghost returns an entity whole unless the client surely has it, since it may be gone before any record arrives.
+func (s *session) ghost(e *world.Entity) []byte {
+	if e == nil {
+		return nil
+	}
+	if i, seated := s.seatOf[e.ID]; seated && s.seats[i].rep != nil {
+		if s.seats[i].acked != 0 {
+			return nil
+		}
+		s.seats[i].urgent = true
+	}
+	rep := s.host.newReplica(e)
+	return s.host.appendWhole(nil, rep, s.viewOf(rep.table, e))
+}
+
+// flush ends a step.
+func (s *session) flush() {
+	h := s.host
+	if s.conn != nil && (s.awaited <= s.ack.Step || s.kicked) {
+		s.send()
+	}
+	s.dropEvents(func(e *event) bool { return e.unreliable })
+	switch {
+	case s.kicked:
+		s.dismiss(s.reason)
+	case s.eventBytes > h.config.EventBytes:
+		s.expel("it is too far behind", "queued_bytes", s.eventBytes)
+	}
+}
+
+func (s *session) dropEvents(done func(*event) bool) {
+	s.events = slices.DeleteFunc(s.events, func(e event) bool {
+		if !done(&e) {
+			return false
+		}
+		s.eventBytes -= e.size()
+		return true
+	})
+}
+
+func (s *session) send() {
+	h, out := s.host, &s.host.snapshot
+	step := h.room.Steps()
+	share := float64(h.config.BytesPerSecond) / float64(h.room.Game.Rate)
+	s.allowance = min(s.allowance, share) + share
+	s.choose()
+
+	out.bits.Reset()
+	out.bytes = out.bytes[:0]
+	var counts [unlisted + 1]uint64
+	for i := range out.picks {
+		counts[out.picks[i].list]++
+	}
+	for in := range unlisted {
+		if out.bits.G(counts[in]); counts[in] > 0 {
+			s.writeList(in, step)
+		}
+	}
+	out.bytes = wire.AppendU(out.bytes, uint64(len(s.events)))
+	recordBytes := len(out.bytes)
+	for i := range s.events {
+		e := &s.events[i]
+		out.bytes = wire.AppendU(wire.AppendU(wire.AppendU(wire.AppendU(out.bytes, step-e.step), e.kind), e.from), e.reply)
+		out.bytes = append(wire.AppendBytes(out.bytes, e.ghost), e.value...)
+	}
+
+	header := wire.Header{Step: step, Paused: step - h.room.Tick(), Frame: s.frame, Input: s.inputs.done, Request: s.requestsDone}
+	if s.ack.Step != 0 && step-s.ack.Step <= wire.MaxAge {
+		header.Age = step - s.ack.Step
+	}
+	if h.room.Paused() {
+		header.Flags |= wire.FlagPaused
+	}
+	if s.inputs.tooFast {
+		header.Flags |= wire.FlagTooFast
+	}
+	out.buffer = append(out.bits.AppendTo(header.Append(out.buffer[:0])), out.bytes...)
+	// The debt is bounded, so that a burst of events does not silence the state for long.
+	s.sent, s.allowance = step, max(s.allowance-float64(len(out.buffer)), -float64(h.config.BytesPerSecond))
+
+	stalled := h.now-s.ackedAt > max(stall, 2*h.room.Game.Time(uint64(s.roundTrip)))
+	switch {
+	case len(out.buffer) > wire.MaxMessage:
+		s.expel("a snapshot is too large for any client", "bytes", len(out.buffer))
+	case stalled || s.kicked || len(out.buffer) > hugeSnapshot || len(out.bytes)-recordBytes > hugeEvents:
+		s.awaited = step
+		s.conn.Send(wire.ReliableChannel, link.Reliable, out.buffer)
+	default:
+		s.conn.Send(wire.UnreliableChannel, link.Ordered, out.buffer)
+	}
+}
+
+func (s *session) writeList(in list, step uint64) {
+	out, records := &s.host.snapshot, &s.host.records
+	last := int32(-1)
+	for i := range out.picks {
+		p := &out.picks[i]
+		if p.list != in {
+			continue
+		}
+		out.bits.G(uint64(p.seat - last - 1))
+		if last = p.seat; p.bits <= 64 {
+			out.bits.Write(p.word, uint(p.bits))
+		} else {
+			out.bits.Copy(&records.bits, int(p.word), int(p.bits))
+		}
+		if p.byteFrom != p.byteTo {
+			out.bytes = append(out.bytes, records.bytes[p.byteFrom:p.byteTo]...)
+		}
+		s.seats[p.seat].record(step)
+	}
+}

@@ -1,0 +1,84 @@
+package mirror
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/deemster/deemster/internal/native/wire"
+)
+
+// apply reads all of a snapshot, and only then tells the game.
+func (s *Session) apply(body []byte) error {
+	r := wire.Reader{Data: body}
+	header, applied := r.Header(), s.Header.Step
+	if r.Err == nil && header.Step <= applied {
+		return nil
+	}
+	if header.Age >= header.Step || header.Paused > header.Step {
+		r.Fail(wire.ErrValue)
+	}
+	s.Header, s.touched, s.heard = header, s.touched[:0], s.heard[:0]
+	r.OpenBits()
+	readSeats(&r, func(seat uint64) { s.readRecord(&r, seat, false) })
+	readSeats(&r, func(seat uint64) { s.readRecord(&r, seat, true) })
+	var gone []*Entity
+	readSeats(&r, func(seat uint64) {
+		if e := s.seats[seat]; e != nil {
+			gone = append(gone, e)
+			delete(s.seats, seat)
+		}
+	})
+	if gone = append(gone, s.readEvents(&r, applied)...); r.Err != nil {
+		return fmt.Errorf("the server sent a malformed snapshot: %w", r.Err)
+	}
+	s.ack = s.ack.Add(header.Step)
+	s.observe(applied == 0)
+	slices.SortFunc(s.touched, byID)
+	for _, e := range s.touched {
+		s.addKeys(e, applied)
+	}
+	s.checkReports()
+	corrected := s.reconcile()
+	s.announce()
+	for _, c := range corrected {
+		for _, call := range c.entity.Table.OnCorrection {
+			call(c.entity, c.distance)
+		}
+	}
+	s.settle()
+	s.remove(gone)
+	return nil
+}
+
+func (s *Session) announce() {
+	for _, e := range s.touched {
+		if e.fresh && e.Table != nil {
+			for _, call := range e.Table.OnSpawn {
+				call(e)
+			}
+		}
+	}
+	for _, e := range s.touched {
+		if e.fresh || e.Table == nil {
+			e.fresh = false
+			continue
+		}
+		for _, call := range e.Table.OnMeta {
+			if e.Meta != e.metaBefore {
+				call(e, e.metaBefore)
+			}
+		}
+		for _, call := range e.Table.OnChange {
+			if fields := e.Table.Type.Diff(e.before, e.State); fields != 0 {
+				call(e, e.before, fields)
+			}
+		}
+	}
+	for _, h := range s.heard {
+		if h.event != nil {
+			for _, call := range h.event.On {
+				call(h.payload, h.from)
+			}
+		}
+	}
+}

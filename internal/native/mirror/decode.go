@@ -1,0 +1,180 @@
+package mirror
+
+import (
+	"errors"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/native/wire"
+)
+
+var errSeat = errors.New("a record does not fit its seat")
+
+// readSeats calls visit for each entry of a list.
+func readSeats(r *wire.Reader, visit func(seat uint64)) {
+	seat := uint64(0)
+	for n := r.G(); n > 0 && r.Err == nil; n-- {
+		seat += r.G()
+		visit(seat)
+		seat++
+	}
+}
+
+func (s *Session) readRecord(r *wire.Reader, seat uint64, thinned bool) {
+	e := s.seats[seat]
+	usual := r.Bit()
+	if !usual && !r.Bit() {
+		id, k := s.readIdentity(r)
+		if e == nil && s.byID[id] == nil && r.Err == nil {
+			e = newEntity(id, k)
+			s.seats[seat] = e
+			s.add(e)
+		}
+		if e == nil || e.ID != id || e.kind != k {
+			r.Fail(errSeat)
+			return
+		}
+		s.touch(e, thinned)
+		s.readWhole(r, e)
+		e.remember(&s.Header)
+		return
+	}
+	if e == nil || usual && e.kind.Usual[e.view] < 0 {
+		r.Fail(errSeat)
+		return
+	}
+	if s.touch(e, thinned); usual {
+		s.readMisses(r, e, &e.kind.Visible[e.view][e.kind.Usual[e.view]], false)
+	} else {
+		s.readChange(r, e)
+	}
+	e.remember(&s.Header)
+}
+
+func (s *Session) touch(e *Entity, thinned bool) {
+	if e.thinned = thinned; e.touchedIn != s.Header.Step {
+		e.touchedIn, e.metaBefore, s.touched = s.Header.Step, e.Meta, append(s.touched, e)
+		if e.Table != nil {
+			e.Table.Type.Copy(e.before, e.State)
+		}
+	}
+}
+
+func (s *Session) readIdentity(r *wire.Reader) (uint64, *kind) {
+	id, i := r.U(), r.Below(len(s.kinds))
+	if r.Err != nil {
+		return 0, nil
+	}
+	return id, &s.kinds[i]
+}
+
+func (s *Session) readWhole(r *wire.Reader, e *Entity) {
+	e.view, e.Meta = wire.View(r.Below(int(wire.Views))), r.Meta()
+	if e.Table != nil {
+		e.Table.Type.Zero(e.State)
+	}
+	for i := range e.kind.Visible[e.view] {
+		s.readAbsolute(r, e, &e.kind.Visible[e.view][i])
+	}
+}
+
+func (s *Session) readAbsolute(r *wire.Reader, e *Entity, column *wire.Column) {
+	switch {
+	case column.Stepped:
+		for i := column.From; i < column.To; i++ {
+			e.q[i], e.slopes[i] = r.S(), r.S()
+		}
+		e.store(column)
+	case column.Go != nil:
+		codec.Read(r, column.Go.Type, column.Go.In(e.State))
+	default:
+		r.Skip(&column.Type, false)
+	}
+}
+
+func (s *Session) readChange(r *wire.Reader, e *Entity) {
+	columns, meta := e.kind.Visible[e.view], r.Bit()
+	var changed uint64
+	for i := range columns {
+		if r.Bit() {
+			changed |= 1 << i
+		}
+	}
+	if meta {
+		e.Meta = r.Meta()
+	}
+	for i := range columns {
+		switch column := &columns[i]; {
+		case changed>>i&1 == 0:
+		case column.Stepped && r.Bit():
+			s.readMisses(r, e, column, false)
+		case column.Stepped && r.Bit():
+			s.readMisses(r, e, column, true)
+		default:
+			s.readAbsolute(r, e, column)
+		}
+	}
+}
+
+func (s *Session) readMisses(r *wire.Reader, e *Entity, column *wire.Column, withSlopes bool) {
+	then, q := e.baseline(s.Header.Step - s.Header.Age)
+	if then == 0 || s.Header.Age == 0 {
+		r.Fail(errors.New("a record has no baseline"))
+		return
+	}
+	for i := column.From; i < column.To; i++ {
+		if withSlopes {
+			e.slopes[i] = r.S()
+		}
+		e.q[i] = wire.Guess(q[i], e.slopes[i], s.Header.Step-then) + r.GS()
+	}
+	e.store(column)
+}
+
+func (e *Entity) store(column *wire.Column) {
+	for i, part := range column.GoParts {
+		part.SetFloat(column.Go.In(e.State).Add(part.Offset), float64(e.q[column.From+i])*column.Step)
+	}
+}
+
+// A heard is an event that is new. Its payload is nil if it is not declared.
+type heard struct {
+	event       *Event
+	payload     mem.Ptr
+	from, reply uint64
+}
+
+// readEvents returns the ghosts that it has added.
+func (s *Session) readEvents(r *wire.Reader, applied uint64) (ghosts []*Entity) {
+	for n := r.Count(); n > 0; n-- {
+		age, i := r.U(), r.Below(len(s.events))
+		h := heard{from: r.U(), reply: r.U()}
+		ghost := wire.Reader{Data: r.Bytes()}
+		if r.Err != nil {
+			break
+		}
+		skipped := age >= s.Header.Step-applied
+		if h.event = s.events[i]; h.event != nil && !skipped {
+			h.payload = h.event.Type.New()
+			codec.Read(r, h.event.Type, h.payload)
+		} else {
+			r.Skip(&wire.Type{Kind: "struct", Fields: s.Welcome.Events[i].Fields}, false)
+		}
+		if skipped {
+			continue
+		}
+		if s.heard = append(s.heard, h); len(ghost.Data) == 0 {
+			continue
+		}
+		if id, k := s.readIdentity(&ghost); ghost.Err == nil && s.byID[id] == nil {
+			e := newEntity(id, k)
+			s.add(e)
+			s.touch(e, false)
+			s.readWhole(&ghost, e)
+			ghosts = append(ghosts, e)
+		}
+		if ghost.Err != nil {
+			r.Fail(ghost.Err)
+		}
+	}
+	return ghosts
+}

@@ -1,0 +1,117 @@
+package mirror
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/native/wire"
+)
+
+// room is the entities that the client has.
+type room struct {
+	kinds  []kind
+	events []*Event // by kind; nil for one that is not declared
+	seats  map[uint64]*Entity
+	byID   map[uint64]*Entity
+	sorted []*Entity // by id; nil when that has to be worked out again
+	// Header is the newest snapshot's, and ack says which were applied.
+	Header wire.Header
+	ack    wire.Ack
+
+	touched []*Entity // by the snapshot that is being applied
+	heard   []heard
+}
+
+// Entity is one entity. Outside this package it is read-only.
+type Entity struct {
+	ID uint64
+	wire.Meta
+	// State is the server's newest row. It is nil in a table that is not declared, and so is Table.
+	State mem.Ptr
+	Table *Table
+	Gone  bool
+
+	kind      *kind
+	view      wire.View
+	q, slopes []int64
+	// steps lists its records that a baseline may still name, and past holds every q after each.
+	steps []uint64
+	past  []int64
+
+	// before and metaBefore are from before the snapshot touchedIn.
+	before     mem.Ptr
+	metaBefore wire.Meta
+	touchedIn  uint64
+	fresh      bool
+	thinned    bool
+	recordedIn uint64
+
+	keys      keys
+	predicted *predicted
+	reports   []*report
+}
+
+// Entity finds an entity by id, or returns nil.
+func (s *Session) Entity(id uint64) *Entity { return s.byID[id] }
+
+// All yields the entities by rising id.
+func (s *Session) All() iter.Seq[*Entity] {
+	if s.sorted == nil {
+		s.sorted = slices.SortedFunc(maps.Values(s.byID), byID)
+	}
+	return slices.Values(s.sorted)
+}
+
+func byID(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) }
+
+func newEntity(id uint64, k *kind) *Entity {
+	e := &Entity{ID: id, kind: k, Table: k.table, q: make([]int64, k.Parts), slopes: make([]int64, k.Parts), fresh: true}
+	if e.Table != nil {
+		e.State, e.before = e.Table.Type.New(), e.Table.Type.New()
+	}
+	return e
+}
+
+func (s *Session) add(e *Entity) { s.byID[e.ID], s.sorted = e, nil }
+
+func (s *Session) remove(gone []*Entity) {
+	slices.SortFunc(gone, byID)
+	for _, e := range slices.Backward(gone) {
+		if e.Table != nil {
+			for _, call := range e.Table.OnRemove {
+				call(e)
+			}
+		}
+		delete(s.byID, e.ID)
+		e.Gone, s.sorted = true, nil
+	}
+}
+
+func (s *Session) removeAll() { s.remove(slices.Collect(maps.Values(s.byID))) }
+
+// baseline returns the newest record at or before a step: its own step, and every q after it.
+func (e *Entity) baseline(step uint64) (then uint64, q []int64) {
+	for i, at := range slices.Backward(e.steps) {
+		if at <= step {
+			return at, e.past[i*len(e.q):]
+		}
+	}
+	return 0, nil
+}
+
+// remember notes a record, and forgets those that no later snapshot can name.
+func (e *Entity) remember(h *wire.Header) {
+	oldest := h.Step - h.Age
+	if h.Age == 0 {
+		oldest = h.Step - min(h.Step, wire.MaxAge)
+	}
+	drop := 0
+	for drop+1 < len(e.steps) && e.steps[drop+1] <= oldest {
+		drop++
+	}
+	e.steps = append(slices.Delete(e.steps, 0, drop), h.Step)
+	e.past = append(slices.Delete(e.past, 0, drop*len(e.q)), e.q...)
+}

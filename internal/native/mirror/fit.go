@@ -1,0 +1,116 @@
+package mirror
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// A kind is one of the server's tables. One that the client has not declared is read and thrown away.
+type kind struct {
+	*wire.Struct
+	*wire.Layout
+	table *Table
+	// smooth holds the floats that are interpolated, with their offsets in the row.
+	smooth []smoothPart
+}
+
+type smoothPart struct {
+	schema.Part
+	field *schema.Field
+}
+
+// fit pairs the declarations with the server's schema. The error names each difference.
+func (s *Session) fit(w *wire.Welcome) error {
+	var problems []error
+	s.kinds, s.events = make([]kind, len(w.Tables)), make([]*Event, len(w.Events))
+	for _, table := range s.Tables {
+		i, err := Match(table.Type, w.Tables, "table")
+		if problems = append(problems, err); err == nil {
+			s.kinds[i].table = table
+		}
+		for _, step := range table.Steps {
+			i, err := Match(step.Input, w.Requests, "input")
+			if err == nil && w.Requests[i].Drives != table.Type.Name() {
+				err = fmt.Errorf("%s is no input for %s on the server", step.Input.Name(), table.Type.Name())
+			}
+			problems = append(problems, err)
+		}
+	}
+	for _, event := range s.Events {
+		i, err := Match(event.Type, w.Events, "event")
+		if problems = append(problems, err); err == nil {
+			s.events[i] = event
+		}
+	}
+	if err := errors.Join(problems...); err != nil {
+		return fmt.Errorf("the client does not fit the server:\n%w", err)
+	}
+	for i := range s.kinds {
+		k := &s.kinds[i]
+		if k.Struct = &w.Tables[i]; len(k.Fields) > schema.MaxFields {
+			return errors.New("the server's schema is malformed")
+		}
+		k.Layout = wire.NewLayout(k.Struct)
+		for _, f := range k.Fields {
+			if f.Go != nil && f.Smooth {
+				for _, part := range f.Go.Type.Parts() {
+					k.smooth = append(k.smooth, smoothPart{schema.Part{Type: part.Type, Offset: f.Go.Offset + part.Offset}, f.Go})
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Match finds a type among the server's, and ties the server's fields to the type's.
+func Match(t *schema.Type, theirs []wire.Struct, what string) (int, error) {
+	i := slices.IndexFunc(theirs, func(s wire.Struct) bool { return s.Name == t.Name() })
+	if i < 0 {
+		return 0, fmt.Errorf("the server has no %s %s", what, t.Name())
+	}
+	ours := wire.DescribeStruct(t).Fields
+	if err := compare(t.Name(), ours, theirs[i].Fields); err != nil {
+		return 0, err
+	}
+	for j := range ours {
+		theirs[i].Fields[j].Go = ours[j].Go
+	}
+	return i, nil
+}
+
+func compare(path string, ours, theirs []wire.Field) error {
+	for i := range max(len(ours), len(theirs)) {
+		switch {
+		case i >= len(ours):
+			return fmt.Errorf("%s has the field %s on the server, and not here", path, theirs[i].Name)
+		case i >= len(theirs):
+			return fmt.Errorf("%s has the field %s here, and not on the server", path, ours[i].Name)
+		case ours[i].Name != theirs[i].Name:
+			return fmt.Errorf("field %d of %s is %s here, and %s on the server", i+1, path, ours[i].Name, theirs[i].Name)
+		}
+		a, b, at := &ours[i], &theirs[i], path+"."+ours[i].Name
+		if a.Step != b.Step || a.Write != b.Write {
+			return fmt.Errorf("%s has step %v and writer %q here, and step %v and writer %q on the server", at, a.Step, a.Write, b.Step, b.Write)
+		}
+		if err := compareTypes(at, &a.Type, &b.Type); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compareTypes(path string, a, b *wire.Type) error {
+	switch {
+	case a.Kind != b.Kind || (a.Item == nil) != (b.Item == nil):
+		return fmt.Errorf("%s is a %s here, and a %s on the server", path, a.Kind, b.Kind)
+	case a.Length != b.Length:
+		return fmt.Errorf("%s has %d items here, and %d on the server", path, a.Length, b.Length)
+	case a.Item != nil:
+		return compareTypes(path+"[]", a.Item, b.Item)
+	}
+	return compare(path, a.Fields, b.Fields)
+}

@@ -1,0 +1,137 @@
+package wire
+
+import "encoding/binary"
+
+// SeenScale is the number of units of a Seen in a step.
+const SeenScale = 64
+
+// What a frame repeats.
+const (
+	FrameInputs       = 12
+	FrameRequestBytes = 512
+)
+
+// Ack is the snapshots that a client has applied: Step, and for each bit i of Earlier, Step - 1 - i.
+type Ack struct {
+	Step    uint64
+	Earlier uint32
+}
+
+// AckSpan is how far before its Step an Ack reaches.
+const AckSpan = 32
+
+// MaxAge is the age of the oldest baseline.
+const MaxAge = 31
+
+// Add returns the ack with a newer step applied.
+func (a Ack) Add(step uint64) Ack {
+	if a.Step == 0 {
+		return Ack{Step: step}
+	}
+	return Ack{step, uint32((uint64(a.Earlier)<<1 | 1) << (step - a.Step - 1))}
+}
+
+// Frame is what a client sends in each step. Its values are borrowed.
+type Frame struct {
+	Number uint64
+	Ack
+	// FirstInput is the number of Inputs[0], and the rest follow it.
+	FirstInput uint64
+	Inputs     []Input
+	Reports    []Report
+	Requests   []Request
+}
+
+// Input is one tick of a player's controls.
+type Input struct {
+	Kind, Seen uint64
+	Value      []byte
+}
+
+// Report is a value for a field that the client may write.
+type Report struct {
+	Entity, Token, Field uint64
+	Value                []byte
+}
+
+// Request is the body of a REQUEST.
+type Request struct {
+	Number, Kind, Seen, To uint64
+	Value                  []byte
+}
+
+// Append appends the body.
+func (q *Request) Append(buf []byte) []byte {
+	return AppendBytes(AppendU(AppendU(AppendU(AppendU(buf, q.Number), q.Kind), q.Seen), q.To), q.Value)
+}
+
+// Request reads the body of a REQUEST.
+func (r *Reader) Request() Request { return Request{r.U(), r.U(), r.U(), r.U(), r.Bytes()} }
+
+// Append appends the whole message.
+func (f *Frame) Append(buf []byte) []byte {
+	buf = AppendU(AppendU(append(buf, TypeFrame), f.Number), f.Step)
+	buf = AppendU(binary.LittleEndian.AppendUint32(buf, f.Earlier), uint64(len(f.Inputs)))
+	if len(f.Inputs) > 0 {
+		buf = AppendU(buf, f.FirstInput)
+	}
+	for _, in := range f.Inputs {
+		buf = AppendBytes(AppendU(AppendU(buf, in.Kind), in.Seen), in.Value)
+	}
+	buf = AppendU(buf, uint64(len(f.Reports)))
+	for _, p := range f.Reports {
+		buf = AppendBytes(AppendU(AppendU(AppendU(buf, p.Entity), p.Token), p.Field), p.Value)
+	}
+	buf = AppendU(buf, uint64(len(f.Requests)))
+	for i := range f.Requests {
+		buf = f.Requests[i].Append(buf)
+	}
+	return buf
+}
+
+// Parse reads the body of a FRAME, into the memory that f has.
+func (f *Frame) Parse(body []byte) error {
+	r := Reader{Data: body}
+	*f = Frame{Number: r.U(), Ack: Ack{r.U(), uint32(r.Fixed(4))}, Inputs: f.Inputs[:0], Reports: f.Reports[:0], Requests: f.Requests[:0]}
+	n := r.Count()
+	if n > 0 {
+		f.FirstInput = r.U()
+	}
+	for ; n > 0 && r.Err == nil; n-- {
+		f.Inputs = append(f.Inputs, Input{r.U(), r.U(), r.Bytes()})
+	}
+	for n = r.Count(); n > 0 && r.Err == nil; n-- {
+		f.Reports = append(f.Reports, Report{r.U(), r.U(), r.U(), r.Bytes()})
+	}
+	for n = r.Count(); n > 0 && r.Err == nil; n-- {
+		f.Requests = append(f.Requests, r.Request())
+	}
+	return r.End()
+}
+
+// The flags of a snapshot.
+const (
+	FlagPaused  = 1
+	FlagTooFast = 2
+)
+
+// Header is what a snapshot starts with.
+type Header struct {
+	Step  uint64
+	Flags byte
+	// Age is the baseline's, and Paused the number of steps that were no ticks.
+	Age, Paused uint64
+	// The newest of each that the server has dealt with.
+	Frame, Input, Request uint64
+}
+
+// Append appends the start of a SNAPSHOT.
+func (h *Header) Append(buf []byte) []byte {
+	buf = append(AppendU(append(buf, TypeSnapshot), h.Step), h.Flags)
+	return AppendU(AppendU(AppendU(AppendU(AppendU(buf, h.Age), h.Paused), h.Frame), h.Input), h.Request)
+}
+
+// Header reads the start of a SNAPSHOT's body.
+func (r *Reader) Header() Header {
+	return Header{r.U(), byte(r.Fixed(1)), r.U(), r.U(), r.U(), r.U(), r.U()}
+}

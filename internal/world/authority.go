@@ -1,0 +1,97 @@
+package world
+
+import (
+	"iter"
+	"log/slog"
+
+	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/schema"
+)
+
+// AuthorityNotice has the layout of the payload of Game.Authority.
+type AuthorityNotice struct {
+	Entity Handle
+	Holder Peer
+	Token  uint64
+}
+
+// Writes reports whether a player may report a field.
+func (e *Entity) Writes(peer Peer, field *schema.Field) bool {
+	return field.Write == schema.OwnerWrites && e.Owner == peer || field.Write == schema.HolderWrites && e.Holder == peer
+}
+
+// SetHolder gives state authority to a player, or back to the server, and tells all who see the entity.
+func (tx *Tx) SetHolder(e *Entity, holder Peer) {
+	r := tx.writing()
+	if e.Holder == holder {
+		return
+	}
+	if tx.pass(e, &e.Holder, holder); holder != 0 {
+		assign(tx, &e.passedIn, r.steps+1)
+	}
+	tx.Emit(r.Game.Authority, mem.Of(&AuthorityNotice{e.Handle, holder, e.Token}), Recipients{}, 0)
+}
+
+// Claim gives state authority to a player who asks, if the table's rule agrees. An entity gets one new holder
+// between two steps, so of claims that cross, the first wins.
+func (tx *Tx) Claim(e *Entity, from Peer) error {
+	switch {
+	case e.Holder == from:
+		return nil
+	case e.Table.Claim == nil || e.passedIn == tx.room.steps+1:
+		return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.Any("holder", e.Holder))
+	}
+	err := e.Table.Claim(tx, from, e)
+	if err == nil && e.live {
+		tx.SetHolder(e, from)
+	}
+	return err
+}
+
+// Owned yields each of a player's entities in a table once.
+func (r *Room) Owned(peer Peer, table *Table) iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		p := r.players[peer]
+		if p == nil {
+			return
+		}
+		r.listings++
+		listing := r.listings
+		for _, h := range p.owned.handles {
+			if e := r.Find(h); e != nil && e.Table == table && e.Owner == peer && e.listedIn != listing {
+				if e.listedIn = listing; !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// hold keeps a copy of an input.
+func (r *Room) hold(in *Input) error {
+	p := r.players[in.Peer]
+	if p == nil {
+		return gone("peer")
+	}
+	if p.held.Request != in.Request {
+		p.held = Input{Kind: Drive, Peer: in.Peer, Request: in.Request, Payload: in.Request.Type.New()}
+	}
+	in.Request.Type.Copy(p.held.Payload, in.Payload)
+	return nil
+}
+
+// runHeldInputs lets go of one that is refused, or it would be refused in every tick.
+func (r *Room) runHeldInputs() {
+	for _, peer := range r.present {
+		if p := r.players[peer]; p.held.Request != nil && r.Apply(p.held) != nil {
+			p.held = Input{}
+		}
+	}
+}
+
+// Rewind writes to row, which holds e as it is now, what the sender of the request at hand was shown of it.
+func (r *Room) Rewind(e *Entity, row mem.Ptr) {
+	if ask := &r.asking; r.Past != nil && ask.Seen != 0 && e.Owner != ask.Peer && e.Holder != ask.Peer {
+		r.Past.Rewind(e, ask.Seen, row)
+	}
+}
