@@ -15,9 +15,12 @@ type Level[V geom.Vector[V]] struct {
 	Space *geom.Space[V]
 	// Markers is in tree order.
 	Markers []Marker[V]
+	// Movers is where each character, rigid or animatable body starts, in tree order. They are not in Space.
+	// It gives [PlaceEach] the names and places of a level's crates or guards.
+	Movers []Marker[V]
 }
 
-// Marker is a Marker2D or a Marker3D.
+// Marker is a Marker2D or a Marker3D, or the start of a body that can move.
 type Marker[V geom.Vector[V]] struct {
 	// Path leads from the scene's root to the node, as in "Spawns/Red1".
 	Path string
@@ -42,11 +45,17 @@ func load[V geom.Vector[V]](project *Project, scene string) *Level[V] {
 	l := new(Level[V])
 	project.spec().Levels = append(project.spec().Levels, func(m *manifest.Manifest) error {
 		space, markers, err := level.Load[V](m, scene)
+		if err != nil {
+			return err
+		}
 		*l = Level[V]{Space: space}
 		for _, marker := range markers {
 			l.Markers = append(l.Markers, Marker[V](marker))
 		}
-		return err
+		for _, mover := range level.Movers[V](m, scene) {
+			l.Movers = append(l.Movers, Marker[V](mover))
+		}
+		return nil
 	})
 	return l
 }

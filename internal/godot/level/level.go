@@ -31,10 +31,7 @@ func Load[V geom.Vector[V]](m *manifest.Manifest, scene string) (*geom.Space[V],
 	if described == nil {
 		return nil, nil, fmt.Errorf("the manifest has no scene %q; give its res:// path, or import again", scene)
 	}
-	level, kind := described.Level3D, "3D"
-	if _, flat := any(*new(V)).(geom.Vec2); flat {
-		level, kind = described.Level2D, "2D"
-	}
+	level, kind := levelOf[V](described)
 	if level == nil {
 		return nil, nil, fmt.Errorf("scene %q has no %s static collision or markers", scene, kind)
 	}
@@ -49,11 +46,27 @@ func Load[V geom.Vector[V]](m *manifest.Manifest, scene string) (*geom.Space[V],
 	if err != nil {
 		return nil, nil, fmt.Errorf("scene %q: %w", scene, err)
 	}
-	var markers []Marker[V]
-	for _, marker := range level.Markers {
+	return space, places[V](level.Markers), nil
+}
+
+// Movers returns where the character, rigid and animatable bodies start in a scene that [Load] has accepted.
+func Movers[V geom.Vector[V]](m *manifest.Manifest, scene string) []Marker[V] {
+	level, _ := levelOf[V](m.Scenes[scene])
+	return places[V](level.Movers)
+}
+
+func levelOf[V geom.Vector[V]](scene *manifest.Scene) (level *manifest.Level, kind string) {
+	if _, flat := any(*new(V)).(geom.Vec2); flat {
+		return scene.Level2D, "2D"
+	}
+	return scene.Level3D, "3D"
+}
+
+func places[V geom.Vector[V]](described []manifest.Marker) (markers []Marker[V]) {
+	for _, marker := range described {
 		var angles [3]float64
 		copy(angles[3-len(marker.Rotation):], marker.Rotation)
 		markers = append(markers, Marker[V]{marker.Path, slices.Clone(marker.Groups), vector[V](marker.Position), vector[geom.Vec3](angles[:])})
 	}
-	return space, markers, nil
+	return markers
 }
