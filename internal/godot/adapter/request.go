@@ -110,7 +110,7 @@ func (c *client) decode(call *binding.Call, rpc wire.RPC, payload mem.Ptr) error
 			r = variant.NewReader(arg.Default, variant.EngineDepth)
 			fallthrough
 		default:
-			err = arg.Codec.Read(&r, (*names)(c.a), at)
+			err = c.readArgument(&r, arg, at)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", arg.Field.Name, err)

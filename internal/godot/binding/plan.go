@@ -6,6 +6,7 @@ import (
 
 	"github.com/deemster/deemster/internal/godot/codec"
 	"github.com/deemster/deemster/internal/godot/manifest"
+	"github.com/deemster/deemster/internal/godot/variant"
 	"github.com/deemster/deemster/internal/link"
 	"github.com/deemster/deemster/internal/schema"
 	"github.com/deemster/deemster/internal/world"
@@ -154,6 +155,8 @@ type Value struct {
 	Needs, Watch schema.Mask
 	// Default is the compact form of what stands in for an argument that a caller leaves out, or nil.
 	Default []byte
+	// Declared is the type that it has in GDScript, if any.
+	Declared variant.Type
 }
 
 // Call is a bound RPC, or send_bytes.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deemster/deemster/internal/godot/codec"
 	"github.com/deemster/deemster/internal/godot/manifest"
+	"github.com/deemster/deemster/internal/godot/variant"
 	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/schema"
 )
@@ -50,6 +51,7 @@ func fieldValue(f *schema.Field) Value {
 // fit gives a value its codec.
 func (r *resolver) fit(value Value, t *schema.Type, declared manifest.Type, about string) (Value, bool) {
 	var err error
+	value.Declared, _ = variant.TypeNamed(declared.Name)
 	if value.Codec, err = codec.New(t, declared); err != nil {
 		if value.Field != nil {
 			about += ", field " + value.Field.Name
