@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"path"
 	"time"
 
 	"github.com/deemster/deemster/internal/godot/binding"
@@ -36,15 +37,36 @@ func (c *client) receiveRPC(rpc wire.RPC, to int32) {
 			scene.gate.deaf = false
 		}
 	}
+	n := v.node
+	if call == nil && n.form.Origin == binding.Mounted {
+		n, call = c.earlyCall(n, anchor, rpc.Method)
+	}
 	switch {
 	case call != nil:
-		c.request(call, v.node, rpc, to)
+		c.request(call, n, rpc, to)
 	case readies != nil:
 	case int(rpc.Method) < len(anchor.RPCs):
 		c.offend(anchor.RPCs[rpc.Method].Name, world.CodeUnbound, slog.String("node", path), slog.Int("to", int(to)))
 	default:
 		c.offend("RPC", world.CodeMalformed, slog.String("node", path), slog.Int("method", int(rpc.Method)))
 	}
+}
+
+// earlyCall finds the request of a placed node that has not been shown to the client yet. Its
+// scripts run as soon as it loads the scene, which is before the server can know that it has.
+func (c *client) earlyCall(scene *node, anchor *binding.Anchor, method uint16) (*node, *binding.Call) {
+	full := binding.Join(scene.path, anchor.Path)
+	for at := full; at != "." && at != "/"; at = path.Dir(at) {
+		n := c.a.placed[at]
+		if n == nil || !n.entity.Live() || !c.a.sight.Sees(c.peer, n.entity) {
+			continue
+		}
+		rest, _ := binding.Below(at, full)
+		if own := n.form.Anchors[rest]; own != nil && own.Requests[method] != nil {
+			return n, own.Requests[method]
+		}
+	}
+	return nil, nil
 }
 
 func (c *client) receiveBytes(data []byte, to int32) {
