@@ -3,7 +3,7 @@
 /** Bytes from the server that are no message. */
 export class Malformed extends Error {}
 
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Reads a byte stream. Whole numbers past 2^53 come out rounded. */
 export class Reader {
@@ -78,7 +78,12 @@ export class Reader {
   }
 
   text(count = this.u()) {
-    return utf8.decode(this.take(count));
+    const bytes = this.take(count);
+    try {
+      return utf8.decode(bytes);
+    } catch {
+      throw new Malformed("a string is not UTF-8");
+    }
   }
 }
 

@@ -18,6 +18,7 @@ const SCALARS = /** @type {const} */ ([
   "variant",
 ]);
 const MAX_DEPTH = 64;
+const MAX_FIELDS = 4096;
 const MAX_VALUES = 1 << 20;
 
 /**
@@ -62,6 +63,7 @@ function namedList(list, what) {
  */
 function checkFields(list, depth) {
   const fields = namedList(list, "fields");
+  need(fields.length <= MAX_FIELDS, "struct: it has too many fields");
   need(new Set(fields.map((field) => field.name)).size === fields.length, "struct: a name is repeated");
   let size = 1;
   for (const field of fields) {

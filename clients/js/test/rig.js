@@ -1,4 +1,5 @@
 // A room on a platform whose clock and sockets are the test's, and the server's side of the wire.
+import { readFileSync } from "node:fs";
 import { Reader, Writer } from "../src/bytes.js";
 import { Room } from "../src/room.js";
 
@@ -141,3 +142,5 @@ export class Rig {
     this.receive(snapshot(contents));
   }
 }
+
+export const vectors = JSON.parse(readFileSync(new URL("../../vectors.json", import.meta.url), "utf8"));

@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Malformed } from "../src/bytes.js";
+import { encodeFrame } from "../src/messages.js";
+import { decode, encode } from "../src/values.js";
+import { hex, Rig, STEP, unhex, vectors } from "./rig.js";
+
+test("values", () => {
+  assert.ok(vectors.values.length > 0);
+  for (const vector of vectors.values) {
+    const { field } = vector;
+    const value = field.type.kind === "variant" ? (vector.value ? unhex(vector.value) : null) : vector.value;
+    assert.deepEqual(decode(field, unhex(vector.hex)), value);
+    assert.equal(hex(encode(field, value)), vector.hex);
+  }
+});
+
+test("whole numbers are exact up to 2^53, and cannot be sent past it", () => {
+  const field = { name: "n", type: { kind: "int" } };
+  for (const n of [2 ** 53 - 1, 1 - 2 ** 53, 2 - 2 ** 53, 2 ** 31, -64, 64]) {
+    assert.equal(decode(field, encode(field, n)), n);
+  }
+  assert.equal(decode(field, unhex("ffffffffffffffffff01")), -(2 ** 63));
+  assert.throws(() => encode(field, 2 ** 53), /n must be a whole number within 2\^53/);
+});
+
+test("malformed values", () => {
+  assert.ok(vectors.malformed.length > 0);
+  for (const vector of vectors.malformed) {
+    assert.throws(() => decode(vector.field, unhex(vector.hex)), Malformed, vector.hex);
+  }
+});
+
+test("frames", () => {
+  assert.ok(vectors.frames.length > 0);
+  const withBytes = (parts) => parts.map((part) => ({ ...part, value: unhex(part.value) }));
+  for (const frame of vectors.frames) {
+    const inputs = withBytes(frame.inputs).map((input, i) => ({ ...input, number: frame.first_input + i }));
+    const [reports, requests] = [withBytes(frame.reports), withBytes(frame.requests)];
+    assert.equal(hex(encodeFrame({ ...frame, inputs, reports, requests })), frame.hex);
+  }
+});
+
+/** Rounds away the last bits, in which q times a step may differ from one language to another. */
+function rounded(value) {
+  return JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "number" ? +item.toPrecision(13) : item)));
+}
+
+for (const session of vectors.sessions) {
+  test(`session: ${session.name}`, () => {
+    const rig = new Rig(session.welcome);
+    const calls = [];
+    for (const name of ["spawn", "owner", "parent", "remove"])
+      rig.room.on(name, ({ id }) => calls.push(`${name} ${id}`));
+    rig.room.on("change", ({ id }, field) => calls.push(`change ${id} ${field}`));
+    rig.room.on("event", (name) => calls.push(`event ${name}`));
+
+    for (const [index, snapshot] of session.snapshots.entries()) {
+      rig.sleep(STEP);
+      rig.receive(unhex(snapshot.hex));
+      rig.receive(unhex(snapshot.hex));
+      const entities = rig.room.all().map(({ id, table, owner, holder, token, parent, state }) => {
+        return { id, table, owner, holder, token, parent, state };
+      });
+      assert.deepEqual(
+        { index, reason: rig.room.reason, calls: calls.splice(0), entities: rounded(entities) },
+        { index, reason: null, calls: snapshot.calls ?? [], entities: rounded(snapshot.entities ?? []) },
+      );
+    }
+    assert.deepEqual(rig.errors, []);
+  });
+}
