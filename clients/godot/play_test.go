@@ -34,6 +34,9 @@ func TestSpawner(t *testing.T) {
 		r.Wait("vars.node.position.is_equal_approx(Vector2(5, 4))")
 		r.want("vars.a.corrections", "[2.0]")
 
+		// A callback that fails keeps nothing from the others.
+		r.AllowErrors("missing")
+		r.Do(`vars.a.spawned.connect(func(entity): entity.missing(), CONNECT_ONE_SHOT)`)
 		var other deemster.Ref[Fighter]
 		r.server.Do(func(tx *deemster.Tx) { other = r.game.fighters.Spawn(tx, Fighter{Pos: geom.Vec2{X: -1}}) })
 		r.Wait(`node("Level/Fighter2")`)

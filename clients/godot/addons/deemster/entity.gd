@@ -18,6 +18,7 @@ signal overruled(field: StringName)
 signal removed
 
 const _Clock = preload("session/clock.gd")
+const _Encoder = preload("wire/encoder.gd")
 const _Keys = preload("session/keys.gd")
 const _Type = preload("wire/type.gd")
 
@@ -77,10 +78,23 @@ func _to_string() -> String:
 ## [code]write=holder[/code] field of one that it holds. The value is in [member shown] at once.
 ## Anything else logs an error that says what is wrong, and returns another code than [constant OK].
 func report(field: StringName, value: Variant) -> Error:
-	if not exists or not is_instance_valid(_room):
-		push_error("Deemster: %s has been removed" % self)
-		return ERR_DOES_NOT_EXIST
-	return _room._report(self, field, value)
+	if not exists or not is_instance_valid(_room) or _room._session == null:
+		return _refuse(ERR_DOES_NOT_EXIST, "%s has been removed" % self)
+	var type: _Type = _type.field(field)
+	if type == null:
+		var problem: String = '%s has no field "%s"; its fields are [%s]' % [table, field, ", ".join(state.keys())]
+		return _refuse(ERR_INVALID_PARAMETER, problem)
+	var path: String = "%s.%s" % [table, field]
+	if not _may_write(type):
+		var writer: String = type.write if type.write in ["owner", "holder"] else "server"
+		return _refuse(ERR_UNAUTHORIZED, "%s is written by the %s, which this player is not" % [path, writer])
+	var encoded: _Encoder = _Encoder.new(type, value, path)
+	if not encoded.error.is_empty():
+		return _refuse(ERR_INVALID_PARAMETER, encoded.error)
+	_room._session.reports.write(self, type, value, encoded.data)
+	_revision = -1
+	_room._redrawn.emit(self)
+	return OK
 
 
 ## Asks for state authority. Await it as you would [method DeemsterRoom.ask].
@@ -99,6 +113,15 @@ func _ask(request: StringName) -> DeemsterAnswer:
 	return await _room.ask(request, {entity = id})
 
 
+func _refuse(error: Error, problem: String) -> Error:
+	push_error("Deemster: " + problem)
+	return error
+
+
+func _may_write(field: _Type) -> bool:
+	return (field.write == "owner" and owner == _peer) or (field.write == "holder" and holder == _peer)
+
+
 func _refresh() -> void:
 	_revision = _clock.revision
 	_shown.merge(state, true)
@@ -108,7 +131,7 @@ func _refresh() -> void:
 		return
 	# What this player writes is never shown late, or an overruled value would come back from the past.
 	for field: _Type in _type.smooth_fields:
-		if field.write == "owner" and owner == _peer or field.write == "holder" and holder == _peer:
+		if _may_write(field):
 			_shown[field.name] = state[field.name]
 	_shown.merge(_predicted, true)
 	_shown.merge(_reported, true)

@@ -31,7 +31,6 @@ const _Connection = preload("net/connection.gd")
 const _Encoder = preload("wire/encoder.gd")
 const _ENetLink = preload("net/enet_link.gd")
 const _Link = preload("net/link.gd")
-const _Reports = preload("session/reports.gd")
 const _Requests = preload("session/requests.gd")
 const _Schema = preload("wire/schema.gd")
 const _Session = preload("session/session.gd")
@@ -168,7 +167,7 @@ func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAn
 	if _session == null:
 		return DeemsterAnswer.new(DeemsterAnswer.CLOSED, "the room is not connected")
 	var type: _Type = _session.schema.request(request)
-	var problem: String = _check_kind(request, false)
+	var problem: String = _session.schema.misuse(request, false)
 	var encoded: _Encoder = null
 	if problem.is_empty():
 		encoded = _Encoder.new(type, value, request)
@@ -189,7 +188,7 @@ func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAn
 func predict(input_name: StringName, step: Callable) -> void:
 	_steps[input_name] = step
 	if _session != null:
-		_complain(_check_kind(input_name, true))
+		_complain(_session.schema.misuse(input_name, true))
 
 
 ## Holds an input, which is sent in every step until another replaces it. Null lets go of it. Predicted
@@ -198,7 +197,7 @@ func input(input_name: StringName, value: Variant) -> Error:
 	if _session == null:
 		_early_input = [] if value == null else [input_name, value]
 		return OK
-	if _complain(_check_kind(input_name, true)):
+	if _complain(_session.schema.misuse(input_name, true)):
 		return ERR_INVALID_PARAMETER
 	var type: _Type = _session.schema.request(input_name)
 	if value == null:
@@ -215,35 +214,6 @@ func input(input_name: StringName, value: Variant) -> Error:
 	for owned: DeemsterEntity in _session.world.owned.values():
 		_redrawn.emit(owned)
 	return OK
-
-
-func _report(target: DeemsterEntity, field_name: StringName, value: Variant) -> Error:
-	var field: _Type = target._type.field(field_name)
-	var path: String = "%s.%s" % [target.table, field_name]
-	if field == null:
-		_complain('%s has no field "%s"; its fields are [%s]' % [target.table, field_name, ", ".join(target.state.keys())])
-		return ERR_INVALID_PARAMETER
-	if _session == null or not _Reports.may_write(target, field):
-		var writer: String = field.write if field.write in ["owner", "holder"] else "server"
-		_complain("%s is written by the %s, which this player is not" % [path, writer])
-		return ERR_UNAUTHORIZED
-	var encoded: _Encoder = _Encoder.new(field, value, path)
-	if _complain(encoded.error):
-		return ERR_INVALID_PARAMETER
-	_session.reports.write(target, field, value, encoded.data)
-	target._revision = -1
-	_redrawn.emit(target)
-	return OK
-
-
-func _check_kind(request: StringName, as_input: bool) -> String:
-	var type: _Type = _session.schema.request(request)
-	if type == null:
-		var names: Array = _session.schema.requests.map(func(known: _Type) -> String: return known.name)
-		return 'the game has no request "%s"; it has [%s]' % [request, ", ".join(names)]
-	if type.drives.is_empty() == as_input:
-		return ("%s is not an input; use ask" if as_input else "%s is an input; use input") % request
-	return ""
 
 
 ## Logs a problem, and reports whether there was one.
@@ -273,7 +243,7 @@ func _on_welcomed(welcome: _Schema) -> void:
 			return # a callback has closed the room
 		_session = _Session.new(self, _connection, welcome, _steps, _time)
 		for input_name: StringName in _steps:
-			_complain(_check_kind(input_name, true))
+			_complain(_session.schema.misuse(input_name, true))
 		if not _early_input.is_empty():
 			input(_early_input[0], _early_input[1])
 			_early_input = []

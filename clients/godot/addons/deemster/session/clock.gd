@@ -34,9 +34,9 @@ func note_snapshot(time: float, step: int, paused_steps: int, is_paused: bool) -
 	_paused_steps = paused_steps
 	paused = is_paused
 	_sampled = false
-	revision += 1
 	if is_nan(_offset):
-		advance(time)
+		_offset = step - time * rate
+	_move_to(time)
 
 
 ## Frames are noted in the order of their numbers.
@@ -60,22 +60,25 @@ func note_answer(time: float, frame: int) -> void:
 ## Moves on to a new rendered frame. Only the newest snapshot is sampled: after a long frame the
 ## others were waiting in the socket, and would pass for late.
 func advance(time: float) -> void:
-	revision += 1
 	if not _sampled:
 		_sampled = true
 		var sample: float = _step - time * rate
-		if is_nan(_offset) or absf(sample - _offset) > _JUMP_SECONDS * rate:
+		if absf(sample - _offset) > _JUMP_SECONDS * rate:
 			_offset = sample
 			shown_step = -INF
 			now = 0.0
 		_offset = lerpf(_offset, sample, _FOLLOW)
-	if is_nan(_offset):
-		return
-	var step: float = time * rate + _offset
-	shown_step = maxf(shown_step, step - _delay)
-	now = (_step - _paused_steps) / rate if paused else maxf(now, (step - _paused_steps) / rate)
+	if not is_nan(_offset):
+		_move_to(time)
 
 
 ## Returns what inputs and requests say that the player saw. Past the newest snapshot nothing moves.
 func seen() -> int:
 	return floori(clampf(shown_step, 0.0, _step) * 64.0)
+
+
+func _move_to(time: float) -> void:
+	revision += 1
+	var step: float = time * rate + _offset
+	shown_step = maxf(shown_step, step - _delay)
+	now = (_step - _paused_steps) / rate if paused else maxf(now, (step - _paused_steps) / rate)

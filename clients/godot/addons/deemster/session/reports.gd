@@ -24,12 +24,6 @@ var _reports: Dictionary = {}
 var _answered_frame: int = 0
 
 
-static func may_write(entity: DeemsterEntity, field: Type) -> bool:
-	if field.write == "owner":
-		return entity.has_input_authority
-	return field.write == "holder" and entity.has_state_authority
-
-
 func write(entity: DeemsterEntity, field: Type, value: Variant, bytes: PackedByteArray) -> void:
 	var key: Array = [entity.id, field.index]
 	var report: Report = _reports.get(key)
@@ -68,7 +62,7 @@ func reconcile(answered_frame: int) -> Array[Report]:
 	for key: Array in _reports.keys():
 		var report: Report = _reports[key]
 		var entity: DeemsterEntity = report.entity
-		var is_lost: bool = not entity.exists or not may_write(entity, report.field)
+		var is_lost: bool = not entity.exists or not entity._may_write(report.field)
 		is_lost = is_lost or (report.field.write == "holder" and report.token != entity.token)
 		if not is_lost and not _is_overruled(report):
 			continue

@@ -27,7 +27,7 @@ static func value(from: Reader, type: Type) -> Variant:
 				from.fail("a bool is neither 0 nor 1")
 			return byte == 1
 		Type.Kind.STRING:
-			return from.bytes().get_string_from_utf8()
+			return _string(from)
 		Type.Kind.DURATION, Type.Kind.COOLDOWN:
 			return from.s() / 1e6
 		Type.Kind.ARRAY:
@@ -50,6 +50,23 @@ static func _number(from: Reader, kind: Type.Kind) -> Variant:
 		Type.Kind.INT:
 			return from.s()
 	return from.u()
+
+
+static func _string(from: Reader) -> String:
+	var bytes: PackedByteArray = from.bytes()
+	var text: String = bytes.get_string_from_utf8()
+	# Godot also drops a byte order mark and stops at a zero, which must not let one player's text close
+	# every other's room.
+	if text.to_utf8_buffer() != bytes and not _is_utf8(bytes):
+		from.fail("a string is not UTF-8")
+	return text
+
+
+static func _is_utf8(bytes: PackedByteArray) -> bool:
+	var plain: PackedByteArray = ".".to_ascii_buffer()
+	for byte: int in bytes:
+		plain.append(maxi(byte, 1))
+	return plain.get_string_from_utf8().to_utf8_buffer() == plain
 
 
 static func _struct(from: Reader, type: Type) -> Variant:

@@ -45,6 +45,17 @@ func request(name: StringName) -> Type:
 	return null
 
 
+## Returns why a name cannot be used as an input, or else as another request, or "" if it can.
+func misuse(name: StringName, as_input: bool) -> String:
+	var type: Type = request(name)
+	if type == null:
+		var names: Array = requests.map(func(known: Type) -> String: return known.name)
+		return 'the game has no request "%s"; it has [%s]' % [name, ", ".join(names)]
+	if type.drives.is_empty() == as_input:
+		return ("%s is not an input; use ask" if as_input else "%s is an input; use input") % name
+	return ""
+
+
 func _structs(welcome: Dictionary, key: String) -> Array[Type]:
 	var list: Array[Type] = []
 	for entry: Dictionary in _objects(welcome, key):

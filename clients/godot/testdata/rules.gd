@@ -1,0 +1,215 @@
+extends "suite.gd"
+## What the protocol asks of a client, on a clock that the test owns. A step is a tenth of a second.
+
+const FLOAT = {kind = "float64"}
+const WELCOME = {
+	version = 1, peer = 2, token = "t", tick_rate = 10, delay = 2, grace = 3,
+	tables = [{name = "Dot", fields = [{name = "x", type = FLOAT, step = 1, smooth = true, write = "predict"}]}],
+	requests = [
+		{name = "Push", drives = "Dot", fields = [{name = "speed", type = FLOAT, step = 0.5}]},
+		{name = "Say", fields = [{name = "text", type = {kind = "string"}}]},
+	],
+}
+
+
+## Delivers a snapshot on time. A record is [seat, id, owner, q], or [seat, miss] for a move.
+func snapshot(step, records = [], header = {}):
+	var bits = []
+	var bytes = Writer.new()
+	for list in [[], records] if header.get("thinned") else [records, []]:
+		_g(bits, list.size())
+		var last = -1
+		for record in list:
+			_g(bits, record[0] - last - 1)
+			last = record[0]
+			if record.size() == 2:
+				bits.append(1)
+				_g(bits, record[1] * 2)
+				continue
+			bits.append_array([0, 0])
+			for number in [record[1], 0, 2 if record[2] == 2 else 0, record[2], 0, 0, 0]:
+				bytes.u(number)
+			if record[2] == 2:
+				bytes.f64(record[3])
+			else:
+				bytes.s(record[3])
+				bytes.s(header.get("slope", 0))
+	_g(bits, 0)
+	var packed = PackedByteArray()
+	packed.resize((bits.size() + 7) / 8)
+	for place in bits.size():
+		packed[place / 8] |= bits[place] << (place % 8)
+	var out = Writer.new()
+	for number in [2, step, header.get("flags", 0), header.get("age", 0), 0, 0, header.get("input", 0), 0]:
+		out.u(number)
+	out.bytes(packed)
+	room.time = step / 10.0
+	room.receive(out.data + bytes.data + PackedByteArray([0]))
+
+
+func _g(bits, number):
+	var zeros = 0
+	while number + 1 >= 2 << zeros:
+		bits.append(0)
+		zeros += 1
+	bits.append(1)
+	for place in zeros:
+		bits.append(((number + 1) >> place) & 1)
+
+
+func pass_time(seconds):
+	room.time += seconds
+	room.update()
+
+
+func last_frame():
+	var from = Reader.new(room.link.sent.filter(func(message): return message[0] == 2).back(), 1)
+	var frame = {frame = from.u(), step = from.u(), earlier = from.u8() | from.u8() << 8 | from.u8() << 16 | from.u8() << 24}
+	frame.inputs = from.u()
+	frame.first = from.u() if frame.inputs else 0
+	return frame
+
+
+func test_a_move_after_a_rest_starts_at_the_last_step():
+	room.join(WELCOME)
+	snapshot(1, [[0, 1, 0, 0]])
+	snapshot(5)
+	snapshot(7, [[0, 10]], {age = 2})
+	near(room.entity(1).shown.x, 0.0)
+	pass_time(0.05)
+	near(room.entity(1).shown.x, 2.5)
+	pass_time(1.0)
+	near(room.entity(1).shown.x, 10.0, "x past the last key")
+
+
+func test_a_thinned_move_is_spread_over_its_gap():
+	room.join(WELCOME)
+	snapshot(1, [[0, 1, 0, 0]])
+	snapshot(5, [[0, 8]], {age = 4, thinned = true})
+	near(room.entity(1).shown.x, 0.0)
+	pass_time(0.1)
+	near(room.entity(1).shown.x, 2.0)
+
+
+func test_guesses_are_exact_in_64_bits_and_round_down():
+	room.join(WELCOME)
+	var far = (1 << 50) + 1
+	snapshot(1, [[0, 1, 0, far], [1, 2, 0, far]], {slope = -(1 << 40) - 9})
+	for step in range(2, 90):
+		# The long miss is read bit by bit, and the short one from a table.
+		snapshot(step, [[0, 0], [1, 1000]], {age = 1})
+	var want = far - 88 * ((1 << 36) + 1)
+	same([room.entity(1).state.x, room.entity(2).state.x], [float(want), float(want + 88000)])
+
+
+func test_the_oldest_baseline_is_kept():
+	room.join(WELCOME)
+	for step in range(1, 100):
+		snapshot(step, [[0, 1, 0, step]])
+	snapshot(100, [[0, 0]], {age = 31})
+	same(room.entity(1).state.x, 69.0)
+
+
+func test_frames_acknowledge_what_was_applied():
+	room.join(WELCOME)
+	for step in [1, 2, 4, 33]:
+		snapshot(step)
+	same([last_frame().step, last_frame().earlier], [33, 0xD0000000])
+
+
+func test_prediction():
+	room.predict("Push", func(state, held, delta): state.x += held.speed * delta)
+	room.join(WELCOME)
+	snapshot(1, [[0, 1, 2, 0]])
+	var dot = room.mine("Dot")
+	pass_time(0.05)
+	room.input("Push", {speed = 10.1})
+	near(dot.shown.x, 0.5, "x in the frame of the press, with the speed as the server will round it")
+	pass_time(0.2)
+	near(dot.shown.x, 2.5)
+
+	snapshot(4, [[0, 1, 2, 1]], {input = 1})
+	same(room.corrections, [])
+	snapshot(5, [[0, 1, 2, 9]], {input = 2})
+	same(room.corrections, [7.0])
+	room.input("Push", null)
+	var ahead = 9.0 + room._session.inputs.pending.size()
+	check(dot.shown.x < ahead - 0.1, "the correction was not hidden")
+	pass_time(1.0)
+	near(dot.shown.x, ahead)
+
+
+func test_the_pace_of_inputs():
+	room.input("Push", {})
+	room.join(WELCOME)
+	pass_time(3.0)
+	same(last_frame().inputs, 2, "the inputs after a stall")
+	for step in range(31, 131):
+		snapshot(step, [], {flags = 2})
+	same([last_frame().inputs, last_frame().first], [12, 81], "the inputs at nine tenths of the pace")
+	for step in range(131, 141):
+		snapshot(step, [], {flags = 1, input = 90})
+	same([last_frame().inputs, last_frame().first], [2, 91], "the inputs in a pause")
+
+
+func test_it_gives_up_after_the_grace():
+	room.join(WELCOME)
+	var answers = []
+	var ask = func(): answers.append((await room.ask("Say")).code)
+	ask.call()
+	pass_time(5.1)
+	pass_time(2.9)
+	same([room.status, room.peer], [DeemsterRoom.Status.RECONNECTING, 2])
+	check('"resume":"t"' in room.link.sent[0].slice(1).get_string_from_utf8(), "the hello has no token")
+	pass_time(0.2)
+	same([room.status, room.peer, answers], [DeemsterRoom.Status.CLOSED, -1, [DeemsterAnswer.CLOSED]])
+	check("lost" in room.reason, room.reason)
+
+
+func test_what_it_cannot_join():
+	room.join(WELCOME.merged({version = 7}, true))
+	check("version 7" in room.reason and "version 1" in room.reason, room.reason)
+	var huge = {kind = "array", length = 100000, item = {kind = "array", length = 100000, item = FLOAT}}
+	room.join(WELCOME.merged({events = [{name = "Big", fields = [{name = "a", type = huge}]}]}, true))
+	check("too large" in room.reason, room.reason)
+	room.connect_to_server()
+	pass_time(1.0)
+	pass_time(5.1)
+	check("no server answered" in room.reason, room.reason)
+
+	var real = DeemsterRoom.new()
+	real.connect_to_server("no port")
+	real.update()
+	check('"host:port"' in real.reason, real.reason)
+	real.free()
+
+
+func test_it_ignores_what_it_does_not_know():
+	room.join(WELCOME.merged({motto = "new"}))
+	room.receive(PackedByteArray([99, 1, 2]))
+	room.receive(PackedByteArray())
+	snapshot(1, [[0, 1, 0, 5]], {flags = 64})
+	same([room.reason, room.calls], ["", ["spawn 1"]])
+
+
+func test_a_callback_may_close_the_room_or_connect_again():
+	for action in [room.close, room.connect_to_server]:
+		room.join(WELCOME)
+		room.calls.clear()
+		room.spawned.connect(action.unbind(1), CONNECT_ONE_SHOT)
+		snapshot(1, [[0, 1, 0, 0], [1, 2, 0, 0]])
+		same(room.calls, ["spawn 1", "remove 1"])
+	same(room.status, DeemsterRoom.Status.CONNECTING)
+
+
+func test_text_that_godot_cannot_hold_is_not_malformed():
+	for hex in ["03610062", "04efbbbf61"]:
+		var from = Reader.new(hex.hex_decode())
+		same([Decoder.value(from, field_type({type = {kind = "string"}})), from.error], ["a", ""])
+
+
+func test_a_variant_is_never_an_object():
+	for bytes in [var_to_bytes(self), var_to_bytes_with_objects(RefCounted.new())]:
+		var from = Reader.new(Messages.entry([], bytes))
+		same(Decoder.value(from, field_type({type = {kind = "variant"}})), null)
+		check(from.error != "", "an object was accepted")

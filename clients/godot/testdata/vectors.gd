@@ -1,0 +1,85 @@
+extends "suite.gd"
+
+
+func test_values():
+	for vector in vectors["values"]:
+		var type = field_type(vector.field)
+		var want = _from_json(type, vector.value)
+		var from = Reader.new(vector.hex.hex_decode())
+		same([Decoder.field(from, type), from.error, from.left()], [want, "", 0], vector.hex)
+		var encoded = Encoder.new(type, want, type.name)
+		same([encoded.data.hex_encode(), encoded.error], [vector.hex, ""], var_to_str(want))
+
+
+func test_malformed():
+	for vector in vectors.malformed:
+		var from = Reader.new(vector.hex.hex_decode())
+		Decoder.field(from, field_type(vector.field))
+		check(from.error != "", "%s decodes as a %s" % [vector.hex, vector.field.name])
+
+
+func test_frames():
+	for v in vectors.frames:
+		var inputs = _entries(v.inputs, ["kind", "seen"])
+		var reports = _entries(v.reports, ["entity", "token", "field"])
+		var requests = _entries(v.requests, ["number", "kind", "seen", "to"])
+		same(Messages.frame(v.frame, v.step, v.earlier, v.first_input, inputs, reports, requests).hex_encode(), v.hex)
+
+
+func test_sessions():
+	for session in vectors.sessions:
+		room.join(session.welcome)
+		for snapshot in session.snapshots:
+			room.calls.clear()
+			room.time += 1.0 / session.welcome.tick_rate
+			room.receive(snapshot.hex.hex_decode())
+			room.receive(snapshot.hex.hex_decode()) # which calls nothing twice
+			same(room.reason, "", "the reason for closing at " + snapshot.hex)
+			same(room.calls, snapshot.calls if snapshot.calls else [], "what %s calls" % snapshot.hex)
+			var entities = snapshot.entities if snapshot.entities else []
+			same(room._session.world.by_id.size(), entities.size(), "the number of entities")
+			for want in entities:
+				_compare(room.entity(want.id), want)
+
+
+func _compare(entity, want):
+	same(String(entity.table), want.table)
+	for key in ["owner", "holder", "token", "parent"]:
+		same(entity.get(key), int(want[key]), "the %s of %s" % [key, entity])
+	same(entity.state.size(), want.state.size(), "the number of fields")
+	for field in entity._type.fields:
+		var got = entity.state[field.name]
+		var value = _from_json(field, want.state[field.name])
+		if got is float:
+			check(absf(got - value) < 1e-9, "the %s of %s is %s, want %s" % [field.name, entity, got, value])
+		else:
+			same(got, value, "the %s of %s" % [field.name, entity])
+
+
+func _entries(list, keys):
+	return list.map(func(entry):
+		var numbers: Array[int] = []
+		for key in keys:
+			numbers.append(int(entry[key]))
+		return Messages.entry(numbers, entry.value.hex_decode()))
+
+
+func _from_json(type, json):
+	match type.kind:
+		Type.Kind.INT, Type.Kind.UINT, Type.Kind.PEER, Type.Kind.REF:
+			return int(json)
+		Type.Kind.VARIANT:
+			return bytes_to_var(json.hex_decode()) if json else null
+		Type.Kind.ARRAY, Type.Kind.LIST:
+			return json.map(func(item): return _from_json(type.item, item))
+		Type.Kind.MAP:
+			var entries = {}
+			for entry in json:
+				entries[_from_json(type.item.fields[0], entry.key)] = _from_json(type.item.fields[1], entry.value)
+			return entries
+		Type.Kind.STRUCT:
+			var value = type.zero.duplicate() if type.zero is Dictionary else type.zero
+			for member in type.fields:
+				value[member.name] = _from_json(member, json[member.name])
+			return value
+	return json
