@@ -1,6 +1,9 @@
 package ws
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // The library makes a write call for each message, and a tick sends hundreds. So data frames are laid
 // out here, and only the frames that answer or end something come from the library. The two cannot
@@ -9,20 +12,23 @@ import "encoding/binary"
 // A server's frame has no mask (RFC 6455, section 5.2):
 //
 //	u8  0x80 (final) | opcode
-//	u8  length, or 126 if a big-endian u16 length follows
+//	u8  length, or 126 if a big-endian u16 length follows, or 127 if a u64 does
 //	... payload
 const (
 	binaryFrame = 0x82
 	pingFrame   = 0x89
 	longLength  = 126
+	hugeLength  = 127
 )
 
-// appendFrame takes a payload of at most largestMessage bytes.
 func appendFrame(frames []byte, kind byte, payload []byte) []byte {
-	if len(payload) < longLength {
-		frames = append(frames, kind, byte(len(payload)))
-	} else {
-		frames = binary.BigEndian.AppendUint16(append(frames, kind, longLength), uint16(len(payload)))
+	switch size := len(payload); {
+	case size < longLength:
+		frames = append(frames, kind, byte(size))
+	case size <= math.MaxUint16:
+		frames = binary.BigEndian.AppendUint16(append(frames, kind, longLength), uint16(size))
+	default:
+		frames = binary.BigEndian.AppendUint64(append(frames, kind, hugeLength), uint64(size))
 	}
 	return append(frames, payload...)
 }
@@ -34,8 +40,11 @@ type load struct{ bytes, messages int }
 func firstFrames(frames []byte, limit load) (run load) {
 	for run.bytes < len(frames) && run.messages < limit.messages {
 		size := 2 + int(frames[run.bytes+1])
-		if size == 2+longLength {
+		switch size - 2 {
+		case longLength:
 			size = 4 + int(binary.BigEndian.Uint16(frames[run.bytes+2:]))
+		case hugeLength:
+			size = 10 + int(binary.BigEndian.Uint64(frames[run.bytes+2:]))
 		}
 		if run.messages > 0 && run.bytes+size > limit.bytes {
 			break
