@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/bench/internal/rows"
 	"github.com/deemster/deemster/check"
 	"github.com/deemster/deemster/geom"
 )
@@ -17,24 +18,6 @@ const (
 	hurtOneIn, replacedOneIn = 10, 100
 )
 
-// NPC walks, bounces at the edges, and turns every two seconds on average.
-type NPC struct {
-	Pos    geom.Vec2 `deemster:"position"`
-	HP     int       `deemster:"min=1,max=100"`
-	step   geom.Vec2
-	turnAt uint64
-}
-
-// Player walks where its client steers it.
-type Player struct {
-	Pos  geom.Vec2 `deemster:"position"`
-	HP   int       `deemster:"min=1,max=100"`
-	step geom.Vec2
-}
-
-// Steer is a player's input.
-type Steer struct{ Direction geom.Vec2 }
-
 type totals struct {
 	Tick     uint64 `json:"tick"`
 	Clients  int    `json:"clients"`
@@ -46,11 +29,11 @@ type totals struct {
 type bench struct {
 	workload
 	square  geom.Box2
-	npcs    *deemster.Table[NPC]
-	players *deemster.Table[Player]
+	npcs    *deemster.Table[rows.NPC]
+	players *deemster.Table[rows.Player]
 
 	// What follows only drives and measures the workload, so it stays outside the room.
-	slots               []deemster.Ref[NPC]
+	slots               []deemster.Ref[rows.NPC]
 	hurtDue, replaceDue int
 	totals              totals
 	out                 *json.Encoder
@@ -61,7 +44,7 @@ func newGame(w workload, out *json.Encoder) *deemster.Game {
 	game.SetTickRate(tickRate)
 	b := &bench{
 		workload: w, out: out, square: geom.Box2{Max: geom.Vec2{X: w.Area, Y: w.Area}},
-		npcs: deemster.Declare[NPC](game), players: deemster.Declare[Player](game),
+		npcs: deemster.Declare[rows.NPC](game), players: deemster.Declare[rows.Player](game),
 	}
 	if w.Radius > 0 {
 		b.npcs.SeenWithin(w.Radius, sightMargin)
@@ -74,17 +57,18 @@ func newGame(w workload, out *json.Encoder) *deemster.Game {
 		return nil
 	})
 	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
-		b.players.SpawnAvatar(tx, peer, Player{Pos: b.anywhere(tx), HP: 100})
+		b.players.SpawnAvatar(tx, peer, rows.Player{Pos: b.anywhere(tx), HP: 100})
 		return nil
 	})
-	deemster.Handle(game, b.steer)
+	deemster.Handle(game, b.steer).Unreliable()
 	game.OnRefusal(func(*deemster.Tx, deemster.AuditEntry) error {
 		b.totals.Rejected++
 		return nil
 	})
 	b.npcs.OnTick(b.walk)
-	b.players.OnTick(func(_ *deemster.Tx, _ deemster.Ref[Player], player *Player) error {
-		player.Pos = b.square.Clamp(player.Pos.Add(player.step))
+	b.players.OnTick(func(_ *deemster.Tx, _ deemster.Ref[rows.Player], player *rows.Player) error {
+		player.Pos = b.square.Clamp(player.Pos.Add(player.Step))
+		player.Moved()
 		return nil
 	})
 	game.OnTick(b.hurt)
@@ -97,32 +81,33 @@ func (b *bench) anywhere(tx *deemster.Tx) geom.Vec2 {
 	return geom.Vec2{X: tx.Rand().Float64(), Y: tx.Rand().Float64()}.Scale(b.Area)
 }
 
-func (b *bench) spawnNPC(tx *deemster.Tx) deemster.Ref[NPC] {
-	npc := NPC{Pos: b.anywhere(tx), HP: 100}
-	npc.turn(tx)
+func (b *bench) spawnNPC(tx *deemster.Tx) deemster.Ref[rows.NPC] {
+	npc := rows.NPC{Pos: b.anywhere(tx), HP: 100}
+	turn(tx, &npc)
 	return b.npcs.Spawn(tx, npc)
 }
 
-func (npc *NPC) turn(tx *deemster.Tx) {
-	npc.step = geom.FromAngle(tx.Rand().Float64() * 2 * math.Pi).Scale(npcSpeed * tx.Delta())
-	npc.turnAt = tx.Tick() + 1 + tx.Rand().Uint64N(4*tickRate-1)
+func turn(tx *deemster.Tx, npc *rows.NPC) {
+	npc.Step = geom.FromAngle(tx.Rand().Float64() * 2 * math.Pi).Scale(npcSpeed * tx.Delta())
+	npc.TurnAt = tx.Tick() + 1 + tx.Rand().Uint64N(4*tickRate-1)
 }
 
-func (b *bench) walk(tx *deemster.Tx, _ deemster.Ref[NPC], npc *NPC) error {
-	if npc.turnAt == tx.Tick() {
-		npc.turn(tx)
+func (b *bench) walk(tx *deemster.Tx, _ deemster.Ref[rows.NPC], npc *rows.NPC) error {
+	if npc.TurnAt == tx.Tick() {
+		turn(tx, npc)
 	}
-	npc.Pos = npc.Pos.Add(npc.step)
+	npc.Pos = npc.Pos.Add(npc.Step)
 	if npc.Pos.X < 0 || npc.Pos.X > b.Area {
-		npc.step.X, npc.Pos = -npc.step.X, b.square.Clamp(npc.Pos)
+		npc.Step.X, npc.Pos = -npc.Step.X, b.square.Clamp(npc.Pos)
 	}
 	if npc.Pos.Y < 0 || npc.Pos.Y > b.Area {
-		npc.step.Y, npc.Pos = -npc.step.Y, b.square.Clamp(npc.Pos)
+		npc.Step.Y, npc.Pos = -npc.Step.Y, b.square.Clamp(npc.Pos)
 	}
+	npc.Moved()
 	return nil
 }
 
-func (b *bench) steer(tx *deemster.Tx, from deemster.Peer, ask Steer) error {
+func (b *bench) steer(tx *deemster.Tx, from deemster.Peer, ask rows.Steer) error {
 	me, err := b.players.Avatar(tx, from)
 	if err != nil {
 		return err
@@ -130,7 +115,7 @@ func (b *bench) steer(tx *deemster.Tx, from deemster.Peer, ask Steer) error {
 	if err := check.Magnitude(ask.Direction, 1); err != nil {
 		return err
 	}
-	me.step = ask.Direction.Scale(playerSpeed * tx.Delta())
+	me.Step = ask.Direction.Scale(playerSpeed * tx.Delta())
 	b.totals.Inputs++
 	return nil
 }

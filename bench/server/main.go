@@ -1,4 +1,4 @@
-// Server runs the benchmark's workloads through the public API, for stock Godot clients. Its last argument
+// Server runs the benchmark's workloads through the public API, on both protocols. Its last argument
 // is the workload as JSON; docs/performance.md describes that, and the lines that it prints.
 package main
 
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/bench/internal/rows"
 	"github.com/deemster/deemster/godot"
 )
 
@@ -42,9 +43,9 @@ func run(argument string) error {
 	}
 	project := godot.NewProject(manifest)
 	project.NoRelay()
-	godot.Spawn[Player](project, "res://entity.tscn").NamedByOwner("p")
-	godot.Spawn[NPC](project, "res://entity.tscn")
-	godot.Request[Steer](project.Node("Main").RPC("steer"))
+	godot.Spawn[rows.Player](project, "res://entity.tscn").NamedByOwner("p")
+	godot.Spawn[rows.NPC](project, "res://entity.tscn")
+	godot.Request[rows.Steer](project.Node("Main").RPC("steer"))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -43,6 +43,8 @@ type Adapter struct {
 	players map[world.Peer]*player
 	byID    map[int32]*player
 	clients []*client // those whose join has been published
+	present []*player // the same, with the guests
+	eager   []*client // those who joined in the last step, and whose first messages have waited for it
 	closed  []*client // those who have yet to leave the room
 	left    []*player // in this step
 
@@ -83,7 +85,17 @@ func New(plan *binding.Plan, room *world.Room, sight *interest.Sight, limits Lim
 }
 
 // Advance sets the time for what follows. It is the caller's clock, which runs while the room is paused.
-func (a *Adapter) Advance(now time.Duration) { a.now = now }
+func (a *Adapter) Advance(now time.Duration) {
+	a.now = now
+	for _, c := range a.eager {
+		for _, message := range c.early {
+			c.Receive(message)
+		}
+		c.early = nil
+	}
+	clear(a.eager)
+	a.eager = a.eager[:0]
+}
 
 // Publish sends a step's changes. The shifts are what sight made of them.
 func (a *Adapter) Publish(changes *world.Changes, shifts []interest.Shift) {
@@ -124,6 +136,8 @@ func (a *Adapter) withdraw(changes *world.Changes, shifts []interest.Shift) {
 		switch change := &changes.Log[i]; {
 		case change.Kind == world.Moved, a.mayChoose(change):
 			a.retireOutdated(change.Entity)
+		case change.Kind == world.Joined:
+			a.nameGuest(change.Peer)
 		case change.Kind == world.Emitted:
 			if about := a.room.Message(change).About; about != nil && !about.Live() {
 				a.lastEvent[about] = i

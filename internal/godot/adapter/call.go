@@ -24,7 +24,7 @@ func (a *Adapter) emit(message *world.Message) {
 	if event == game.Kicked {
 		return // it goes with the close
 	}
-	if len(calls) == 0 {
+	if len(calls) == 0 && len(a.clients) > 0 && (message.To.Only == 0 || a.client(message.To.Only) != nil) {
 		a.warn(event, "an event reaches no Godot client, because it is bound to no RPC: add godot.Event", "event", event.Type.Name())
 	}
 	var about *node

@@ -39,6 +39,9 @@ type client struct {
 	// would have wrapped round to a time that the client takes for an old one.
 	corrections uint16
 
+	// early holds what came before the step of its join, when the nodes that it names were not yet its own.
+	early              [][]byte
+	earlyBytes         int
 	paths              map[uint32]*theirPath
 	relays             map[*binding.Call]*relay
 	messages, requests rate.Bucket

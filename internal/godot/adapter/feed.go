@@ -102,6 +102,9 @@ func (a *Adapter) audience(f *feed, owner bool) (fields schema.Mask, goes bool) 
 
 func (a *Adapter) changed(f *feed, fields schema.Mask) {
 	s := f.stream
+	if f.withheld && f.from.guest && fields&(s.Always.Watch|s.OnChange.Watch) != 0 { // its report went straight to the room
+		f.withheld, a.unveiled = false, append(a.unveiled, f)
+	}
 	if fields&s.Always.Watch != 0 {
 		a.sync(f, false)
 		if f.changedIn = a.step; !f.moving {

@@ -18,11 +18,8 @@ import (
 // names is the adapter as a codec.Names.
 type names Adapter
 
-// What a client's unknown ids become. The room refuses both as gone.
-var (
-	nobody  = world.Peer(math.MaxUint64)
-	nothing = world.Handle{Slot: math.MaxUint32, Generation: 1}
-)
+// nobody is what an unknown peer id becomes. The room refuses it as gone.
+const nobody = world.Peer(math.MaxUint64)
 
 func (n *names) Now() time.Duration { return n.room.Now() }
 
@@ -101,7 +98,7 @@ func (n *names) Entity(label any, t *schema.Type) world.Handle {
 		}
 	}
 	if found == nil {
-		return nothing
+		return world.Stale
 	}
 	return found.entity.Handle
 }

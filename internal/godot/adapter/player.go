@@ -3,6 +3,7 @@ package adapter
 import (
 	"errors"
 	"log/slog"
+	"math"
 	"slices"
 
 	"github.com/deemster/deemster/internal/godot/door"
@@ -15,8 +16,9 @@ import (
 type player struct {
 	peer   world.Peer
 	id     int32
-	client *client // nil before its join is published, and once it has left
+	client *client // nil before its join is published, once it has left, and for a guest
 	joiner *client // until its join is published
+	guest  bool    // it plays by another protocol, and Godot's clients know it by an id that was made up
 	nodes  int
 	gone   bool
 }
@@ -41,7 +43,7 @@ func (a *Adapter) Admit(guest door.Guest) (link.Receiver, error) {
 func (a *Adapter) Sweep() {
 	for _, c := range a.closed {
 		_ = a.room.Apply(world.Input{Kind: world.Leave, Peer: c.peer})
-		a.log.Log(slog.LevelInfo, "leave", "player left", "peer", c.peer, "reason", c.reason)
+		a.log.Log(slog.LevelInfo, c.reason, "player left", "peer", c.peer, "reason", c.reason)
 	}
 	clear(a.closed)
 	a.closed = a.closed[:0]
@@ -52,7 +54,7 @@ func (a *Adapter) Dismiss(reason string) {
 	for _, peer := range a.room.Peers() {
 		if p := a.players[peer]; p != nil && p.joiner != nil {
 			p.joiner.dismiss(reason)
-		} else if p != nil {
+		} else if p != nil && p.client != nil {
 			p.client.dismiss(reason)
 		}
 	}
@@ -65,21 +67,38 @@ func (a *Adapter) client(peer world.Peer) *client {
 	return nil
 }
 
+// nameGuest gives an id to a player who has joined by another protocol.
+func (a *Adapter) nameGuest(peer world.Peer) {
+	if peer == world.Host || a.players[peer] != nil {
+		return
+	}
+	p := &player{peer: peer, id: math.MaxInt32 - int32(peer%(1<<30)), guest: true}
+	for a.Taken(p.id) {
+		p.id--
+	}
+	a.players[peer], a.byID[p.id] = p, p
+}
+
 func (a *Adapter) joined(peer world.Peer) {
 	p := a.players[peer]
 	if p == nil {
 		return // the host
 	}
-	c := p.joiner
-	a.flushCommon() // the newcomer may not see what is in it
-	a.commonFit = c.fit
 	for _, other := range a.clients {
-		a.commonFit = min(a.commonFit, other.fit)
 		other.queue.push(intent{kind: addPeer, player: p})
-		c.queue.push(intent{kind: addPeer, player: other.player})
 	}
-	p.client, p.joiner, a.clients = c, nil, append(a.clients, c)
-	c.catchUp()
+	if c := p.joiner; c != nil {
+		a.flushCommon() // the newcomer may not see what is in it
+		a.commonFit = c.fit
+		for _, other := range a.present {
+			if c.queue.push(intent{kind: addPeer, player: other}); other.client != nil {
+				a.commonFit = min(a.commonFit, other.client.fit)
+			}
+		}
+		p.client, p.joiner, a.clients, a.eager = c, nil, append(a.clients, c), append(a.eager, c)
+		c.catchUp()
+	}
+	a.present = append(a.present, p)
 }
 
 // parted tells the others before the player's nodes go, as a Godot host does.
@@ -88,10 +107,13 @@ func (a *Adapter) parted(peer world.Peer) {
 	if p == nil {
 		return
 	}
-	for _, v := range p.client.views {
-		v.detach()
+	if !p.guest {
+		for _, v := range p.client.views {
+			v.detach()
+		}
 	}
 	a.clients = slices.DeleteFunc(a.clients, func(c *client) bool { return c == p.client })
+	a.present = slices.DeleteFunc(a.present, func(other *player) bool { return other == p })
 	for _, other := range a.clients {
 		other.queue.push(intent{kind: delPeer, player: p})
 	}

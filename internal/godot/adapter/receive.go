@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"bytes"
 	"log/slog"
 	"maps"
 	"path"
@@ -17,6 +18,13 @@ const maxPath = 512
 // Receive implements link.Receiver.
 func (c *client) Receive(message []byte) {
 	if c.closed || !c.count() {
+		return
+	}
+	if c.joiner != nil {
+		if c.earlyBytes += len(message); c.earlyBytes > c.a.limits.QueueBytes {
+			c.expel("too many bytes before its first tick")
+		}
+		c.early = append(c.early, bytes.Clone(message))
 		return
 	}
 	to := wire.Server

@@ -178,8 +178,8 @@ func (c *client) relay(call *binding.Call, n *node, rpc wire.RPC, to int32) {
 		forward.To = a.byID[to].peer
 		_ = a.room.Apply(forward)
 	case to <= 0:
-		for _, other := range a.clients {
-			if forward.To = other.peer; other != c && other.id != -to {
+		for _, other := range a.present {
+			if forward.To = other.peer; other != c.player && other.id != -to {
 				_ = a.room.Apply(forward)
 			}
 		}

@@ -54,6 +54,10 @@ func TestBindingsThatWouldLeak(t *testing.T) {
 		Hidden struct {
 			HP int `deemster:"see=nobody"`
 		}
+		Shared struct {
+			HP   int    `deemster:"see=team"`
+			Team string `deemster:"team"`
+		}
 		Owned struct {
 			Position geom.Vec2
 			HP       int `deemster:"see=owner"`
@@ -64,6 +68,10 @@ func TestBindingsThatWouldLeak(t *testing.T) {
 		"see=nobody in a synchronizer": {
 			bind: func(s setup) { spawn[Hidden](s, "barrel") },
 			says: "res://barrel.tscn, Sync|would leak Hidden.HP|see=nobody|take it out",
+		},
+		"see=team": {
+			bind: func(s setup) { spawn[Shared](s, "barrel") },
+			says: "res://barrel.tscn|HP is tagged see=team|SeenBy",
 		},
 		"see=owner in a spawn": {
 			bind: func(s setup) { spawn[Owned](s, "crate") },

@@ -50,6 +50,10 @@ func fieldValue(f *schema.Field) Value {
 
 // fit gives a value its codec.
 func (r *resolver) fit(value Value, t *schema.Type, declared manifest.Type, about string) (Value, bool) {
+	if f := value.Field; f != nil && f.See == schema.Team {
+		r.fail(about, "%s is tagged see=team, which only native clients get: move it to a table of its own with SeenBy", f.Name)
+		value.Needs = 0 // or it would be reported again as a leak
+	}
 	var err error
 	value.Declared, _ = variant.TypeNamed(declared.Name)
 	if value.Codec, err = codec.New(t, declared); err != nil {

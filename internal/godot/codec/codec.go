@@ -4,11 +4,11 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/deemster/deemster/internal/godot/manifest"
 	"github.com/deemster/deemster/internal/godot/variant"
@@ -133,18 +133,7 @@ func GoType(declared manifest.Type) string {
 
 // Key is a field's name on Godot's side: its `godot` tag, or else its own name in snake_case.
 func Key(f *schema.Field) string {
-	if tag := f.Tag.Get("godot"); tag != "" {
-		return tag
-	}
-	var key []rune
-	name := []rune(f.Name)
-	for i, r := range name {
-		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(name[i-1]) || i+1 < len(name) && unicode.IsLower(name[i+1])) {
-			key = append(key, '_')
-		}
-		key = append(key, unicode.ToLower(r))
-	}
-	return string(key)
+	return cmp.Or(f.Tag.Get("godot"), f.SnakeName())
 }
 
 func mismatch(value any, want variant.Type) error {
