@@ -23,5 +23,6 @@
 //   - To tell players that something happened: [DeclareEvent].
 //   - To act in time: [Game.OnTick], [Table.OnTick], [DeclareTimer], [Tx.Pause].
 //   - To hide things: the see tag, [Table.SeenWithin], [Table.SeenBy], [Table.SeenIf].
-//   - To run it: bind it to a Godot project with package godot, and call [Main] or [Serve].
+//   - To feel instant: [HandleInput] for prediction, [Table.Rewound] for hit checks, [Table.Share] to lend a row.
+//   - To run it: call [Main] or [Serve]. For stock Godot clients, first bind it to a project with package godot.
 package deemster
