@@ -1,0 +1,28 @@
+// Tictactoe serves noughts and crosses to browsers. With --host, one player sits at the server's own terminal.
+package main
+
+import (
+	"embed"
+	"flag"
+	"io/fs"
+	"log/slog"
+	"net/netip"
+
+	"github.com/deemster/deemster"
+)
+
+//go:embed web
+var files embed.FS
+
+var web, _ = fs.Sub(files, "web") // fails only for a malformed name
+
+func main() {
+	host := flag.Bool("host", false, "play in this terminal")
+	local := new(deemster.Local)
+	deemster.Main(newGame(), deemster.Config{Web: web, Local: local, OnListen: func(netip.AddrPort) {
+		if *host {
+			slog.SetLogLoggerLevel(slog.LevelError) // keeps joins and refusals from scrolling the board away
+			go playInTerminal(local)
+		}
+	}})
+}
