@@ -62,20 +62,21 @@ func TestSpawner(t *testing.T) {
 }
 
 func TestEncrypted(t *testing.T) {
-	onBoth(t, func(t *testing.T, webSocket bool) {
-		identity := certtest.ECDSA(t)
-		secure := &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}
-		r := newRig(t, webSocket, newProving(), deemster.Config{TLS: secure, DTLS: secure})
-		address := r.server.Addr.String()
-		if webSocket {
-			address = "wss://" + address
-		}
-		r.open("a", address, fmt.Sprintf(
-			`var trusted = X509Certificate.new(); trusted.load(%q); room.tls_options = TLSOptions.client(trusted, "localhost")`, identity.Path))
-		r.joined("a")
-		r.Do(`vars.answer = await vars.a.ask("Buy", {price = 1})`)
-		r.want("[vars.answer.ok, vars.a.me().state.gold]", "[true, 49]")
-	})
+	t.Parallel()
+	identity := certtest.ECDSA(t)
+	r := newRig(t, true, newProving(), deemster.Config{TLS: &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}})
+	trust := fmt.Sprintf(
+		`var trusted = X509Certificate.new(); trusted.load(%q); room.tls_options = TLSOptions.client(trusted, "localhost")`, identity.Path)
+	r.open("a", "wss://"+r.server.Addr.String(), trust)
+	r.joined("a")
+	r.Do(`vars.answer = await vars.a.ask("Buy", {price = 1})`)
+	r.want("[vars.answer.ok, vars.a.me().state.gold]", "[true, 49]")
+
+	// This server's ENet is plain. A room that asks for DTLS must not settle for that, even in an engine that has none.
+	r.AllowErrors("DTLS", "TLS handshake")
+	r.open("b", r.server.Addr.String(), trust)
+	r.Wait("vars.b.reason")
+	r.want("vars.b.statuses", `["CONNECTING", "CLOSED"]`)
 }
 
 func TestOnABadLink(t *testing.T) {

@@ -1,4 +1,4 @@
-// These tests run the add-on in the real engine. This folder is the Godot project that they run.
+// Package godot_test runs the add-on in the real engine. This folder is the Godot project for that.
 package godot_test
 
 import (

@@ -26,7 +26,6 @@ class OtherVersion extends "res://addons/deemster/net/link.gd":
 
 
 func _init():
-	super()
 	status_changed.connect(func(next): statuses.append(Status.find_key(next)))
 	spawned.connect(func(e): calls.append("spawn %d" % e.id))
 	changed.connect(func(e, field, _value, _old): calls.append("change %d %s" % [e.id, field]))

@@ -166,6 +166,21 @@ func test_it_gives_up_after_the_grace():
 	check("lost" in room.reason, room.reason)
 
 
+func test_an_input_stays_held_in_a_new_session():
+	room.join(WELCOME)
+	room.input("Push", {speed = 1})
+	pass_time(5.1)
+	room.update()
+	room.receive(PackedByteArray([1]) + JSON.stringify(WELCOME.merged({peer = 3}, true)).to_utf8_buffer())
+	pass_time(0.15)
+	same([room.peer, last_frame()], [3, {frame = 1, step = 0, earlier = 0, inputs = 1, first = 1}])
+
+
+func test_a_room_with_an_init_of_its_own_still_runs_first():
+	root.add_child(room)
+	same([room.process_mode, room.process_priority < 0], [Node.PROCESS_MODE_ALWAYS, true])
+
+
 func test_what_it_cannot_join():
 	room.join(WELCOME.merged({version = 7}, true))
 	check("version 7" in room.reason and "version 1" in room.reason, room.reason)

@@ -69,20 +69,20 @@ var round_trip: float:
 var _connection: _Connection
 var _session: _Session
 var _steps: Dictionary = {}
-## The name and value of an input that was given while there was no session to check it against.
-var _early_input: Array = []
+## The name and value of the input that is held, for the next session.
+var _held: Array = []
 var _time: float = 0.0
 var _updating: bool = false
 
 
-func _init() -> void:
-	process_mode = Node.PROCESS_MODE_ALWAYS
-	process_priority = -1000
-
-
-# Unlike _ready and _process, this still runs when a script that extends the room has its own.
+# Unlike _init, _ready and _process, this still runs when a script that extends the room has its own.
 func _notification(what: int) -> void:
 	match what:
+		NOTIFICATION_PARENTED:
+			if process_mode == PROCESS_MODE_INHERIT:
+				process_mode = PROCESS_MODE_ALWAYS
+			if process_priority == 0:
+				process_priority = -1000
 		NOTIFICATION_READY:
 			set_process(true)
 			if auto_connect:
@@ -195,7 +195,7 @@ func predict(input_name: StringName, step: Callable) -> void:
 ## entities, and their nodes, show its effect before this returns.
 func input(input_name: StringName, value: Variant) -> Error:
 	if _session == null:
-		_early_input = [] if value == null else [input_name, value]
+		_held = [] if value == null else [input_name, value]
 		return OK
 	if _complain(_session.schema.misuse(input_name, true)):
 		return ERR_INVALID_PARAMETER
@@ -204,12 +204,14 @@ func input(input_name: StringName, value: Variant) -> Error:
 		if _session.inputs.held == null or _session.inputs.held.type != type:
 			return OK
 		_session.inputs.held = null
+		_held = []
 	else:
 		var encoded: _Encoder = _Encoder.new(type, value, input_name)
 		if _complain(encoded.error):
 			return ERR_INVALID_PARAMETER
 		if not _session.inputs.hold(type, encoded.data):
 			return OK
+		_held = [input_name, _session.inputs.held.value]
 	_session.show_predictions()
 	for owned: DeemsterEntity in _session.world.owned.values():
 		_redrawn.emit(owned)
@@ -244,9 +246,8 @@ func _on_welcomed(welcome: _Schema) -> void:
 		_session = _Session.new(self, _connection, welcome, _steps, _time)
 		for input_name: StringName in _steps:
 			_complain(_session.schema.misuse(input_name, true))
-		if not _early_input.is_empty():
-			input(_early_input[0], _early_input[1])
-			_early_input = []
+		if not _held.is_empty():
+			input(_held[0], _held[1])
 	_set_status(Status.CONNECTED)
 
 
@@ -262,6 +263,7 @@ func _close(why: String) -> void:
 		return
 	_connection.close()
 	_connection = null
+	_held = []
 	reason = why
 	status = Status.CLOSED
 	_end_session(why)

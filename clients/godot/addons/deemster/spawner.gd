@@ -87,7 +87,7 @@ func _spawn(entity: DeemsterEntity) -> void:
 	_bindings[entity] = binding
 	_draw(entity)
 	# Connected before the node's _ready can connect, so that its own callbacks find the properties set.
-	entity.changed.connect(_on_changed.bind(entity.id))
+	entity.changed.connect(_on_changed.bind(binding.others, entity.id))
 	(get_parent() if spawn_parent == null else spawn_parent).add_child(node, true)
 	spawned.emit(node, entity)
 
@@ -109,10 +109,10 @@ func _despawn(entity: DeemsterEntity) -> void:
 		node.queue_free()
 
 
-func _on_changed(field: StringName, _value: Variant, _old: Variant, id: int) -> void:
-	var binding: _Binding = _bindings.get(room.entity(id))
-	if binding != null and binding.others.has(field) and is_instance_valid(binding.node):
-		_set_others(binding)
+## It is bound to an id because the entity, which holds the connection, would otherwise keep itself alive.
+func _on_changed(field: StringName, _value: Variant, _old: Variant, others: Dictionary, id: int) -> void:
+	if others.has(field) and node_of(room.entity(id)) != null:
+		_set_others(_bindings[room.entity(id)])
 
 
 func _draw_all() -> void:

@@ -18,8 +18,10 @@ func _init(address: String, tls: TLSOptions) -> void:
 		_end('an address is "host:port", "ws://host:port" or "wss://host:port"')
 	elif OS.has_feature("web"):
 		_end('a web export has no ENet, and needs a "ws://" or "wss://" address')
-	elif _host.create_host(1, _CHANNELS) != OK or (tls != null and _host.dtls_client_setup(host, tls) != OK):
+	elif _host.create_host(1, _CHANNELS) != OK:
 		_end("no socket could be opened")
+	elif tls != null and _host.dtls_client_setup(host, tls) != OK:
+		_end("DTLS could not be set up, and some builds of Godot lack it")
 	else:
 		_peer = _host.connect_to_host(host, port.to_int(), _CHANNELS, _NATIVE_CLIENT)
 		if _peer == null:

@@ -9,12 +9,16 @@ const _BATCH: int = 16
 
 var _fields: Array[Type]
 var _names: Array[StringName] = []
+# Most tables have one smooth field, a vector, which is worth a path with no loop or call.
+var _first_name: StringName
+var _is_vector: bool
 var _state: Dictionary
 var _clock: Clock
 ## For each key its step, and then a value for each field. One flat list costs no allocation for a key.
 var _keys: Array = []
 var _stride: int
-var _trim_at: int
+var _untrimmed: int = 0
+var _thinned: bool = false
 var _recorded: int = 0
 
 
@@ -23,7 +27,8 @@ func _init(fields: Array[Type], state: Dictionary, clock: Clock) -> void:
 	_state = state
 	_clock = clock
 	_stride = fields.size() + 1
-	_trim_at = _BATCH * _stride
+	_first_name = fields[0].name
+	_is_vector = fields[0].math == TYPE_VECTOR2 or fields[0].math == TYPE_VECTOR3
 	for field: Type in fields:
 		_names.append(field.name)
 
@@ -37,14 +42,19 @@ func restart(step: int) -> void:
 
 ## Takes the state after a record at the full rate. [param previous] is the last step that was applied.
 func add(step: int, previous: int) -> void:
-	if _recorded != previous or _keys[-_stride] >= step:
+	if _recorded != previous or _thinned:
 		_hold(step, previous)
 	_recorded = step
 	_keys.append(step)
-	for name: StringName in _names:
-		_keys.append(_state[name])
-	if _keys.size() > _trim_at:
-		_trim()
+	if _stride == 2:
+		_keys.append(_state[_first_name])
+	else:
+		for name: StringName in _names:
+			_keys.append(_state[name])
+	_untrimmed += 1
+	if _untrimmed == _BATCH:
+		_untrimmed = 0
+		_keys = _keys.slice(_key_at(_clock.shown_step))
 
 
 ## Takes the state after a thinned record.
@@ -55,6 +65,7 @@ func add_thinned(step: int) -> void:
 	_keys.clear()
 	_push(at, shown)
 	_push(at + minf(step - _recorded, _clock.rate), _state)
+	_thinned = true
 	_recorded = step
 
 
@@ -70,6 +81,9 @@ func sample(into: Dictionary) -> void:
 			into[name] = _keys[key]
 		return
 	var share: float = (at - from) / (_keys[next] - from)
+	if _stride == 2 and _is_vector:
+		into[_first_name] = lerp(_keys[key + 1], _keys[next + 1], share)
+		return
 	for field: Type in _fields:
 		key += 1
 		into[field.name] = field.blend(_keys[key], _keys[key + _stride], share)
@@ -78,6 +92,7 @@ func sample(into: Dictionary) -> void:
 ## Has the old values last until the previous step, so that a move after a rest does not start early.
 ## A thinned record may have left a key in the future, which gives way.
 func _hold(step: int, previous: int) -> void:
+	_thinned = false
 	var old: Array = _keys.slice(-_stride)
 	while not _keys.is_empty() and _keys[-_stride] >= step:
 		_keys.resize(_keys.size() - _stride)
@@ -90,11 +105,6 @@ func _push(step: float, values: Dictionary) -> void:
 	_keys.append(step)
 	for name: StringName in _names:
 		_keys.append(values[name])
-
-
-func _trim() -> void:
-	_keys = _keys.slice(_key_at(_clock.shown_step))
-	_trim_at = _keys.size() + _BATCH * _stride
 
 
 ## Returns where the last key at or before a step starts, or else the first.

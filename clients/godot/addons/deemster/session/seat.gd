@@ -137,8 +137,7 @@ func try_move(window: int, misses: PackedInt32Array, step: int, baseline: int, p
 		if code == 0:
 			return 0 # the parts so far will be read again, to the same values
 		taken += code & 15
-		var guess: int = ((_slope[part] * elapsed + _ROUNDING) >> 4) - _BIAS
-		_q[part] = _history[then + part + 1] + guess + (code >> 4) - 32
+		_q[part] = _history[then + part + 1] + ((_slope[part] * elapsed + _ROUNDING) >> 4) + (code >> 4) - (_BIAS + 32)
 	if taken == 0:
 		return 0
 
