@@ -66,15 +66,25 @@ export class Prediction {
   /**
    * @param {string} name
    * @param {Values | null} value
+   * @param {number} share of the next step that has been shown
    */
-  hold(name, value) {
-    const request = this.#input(name);
+  hold(name, value, share) {
+    const [request, old] = [this.#input(name), this.#held];
     if (value === null) {
-      if (this.#held?.request === request) this.#held = null;
-      return;
+      if (old?.request === request) this.#held = null;
+    } else {
+      const bytes = encode(request, value);
+      if (old?.request === request && String(old.bytes) === String(bytes)) return;
+      this.#held = { request, bytes, decoded: decode(request, bytes) };
     }
-    const bytes = encode(request, value);
-    this.#held = { request, bytes, decoded: decode(request, bytes) };
+    // That share was shown with the old input, so the difference fades instead of jumping.
+    for (const [row, { state, offsets }] of share > 0 ? this.#driven : []) {
+      const [was, now] = [old, this.#held].map((held) => this.#run(row, state, held ? [held] : []));
+      for (const [column, offset] of offsets) {
+        const [from, to] = [partsIn(was, column), partsIn(now, column)];
+        for (let i = 0; i < offset.length; i++) offset[i] += (from[i] - to[i]) * share;
+      }
+    }
   }
 
   /**

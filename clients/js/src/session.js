@@ -166,9 +166,9 @@ export class Session {
     this.#prediction.setStep(name, step);
   }
 
-  /** @type {Prediction["hold"]} */
+  /** @type {(name: string, value: Record<string, any> | null) => void} */
   input(name, value) {
-    this.#prediction.hold(name, value);
+    this.#prediction.hold(name, value, this.#playing ? this.#pacer.share : 0);
     this.#shown.clear();
   }
 

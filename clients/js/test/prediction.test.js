@@ -21,6 +21,16 @@ test("a key moves the player before a step has passed", () => {
   assert.deepEqual([me.shown.x, me.state.x], [0.25, 0]);
 });
 
+test("letting go in the middle of a step does not snap back", () => {
+  const [rig, me] = moving();
+  rig.run(0.75);
+  rig.room.input("Move", { speed: 0 });
+  rig.run(0.01);
+  assert.ok(me.shown.x > 0.7, me.shown.x);
+  rig.run(0.3 / STEP);
+  assert.ok(me.shown.x < 0.01, me.shown.x);
+});
+
 test("a right prediction is never corrected", () => {
   const [rig, me] = moving();
   rig.run(5);

@@ -200,6 +200,7 @@ func input(input_name: StringName, value: Variant) -> Error:
 	if _complain(_session.schema.misuse(input_name, true)):
 		return ERR_INVALID_PARAMETER
 	var type: _Type = _session.schema.request(input_name)
+	var old: RefCounted = _session.inputs.held
 	if value == null:
 		if _session.inputs.held == null or _session.inputs.held.type != type:
 			return OK
@@ -212,7 +213,7 @@ func input(input_name: StringName, value: Variant) -> Error:
 		if not _session.inputs.hold(type, encoded.data):
 			return OK
 		_held = [input_name, _session.inputs.held.value]
-	_session.show_predictions()
+	_session.turn_from(old)
 	for owned: DeemsterEntity in _session.world.owned.values():
 		_redrawn.emit(owned)
 	return OK

@@ -52,12 +52,20 @@ func fade(seconds: float) -> void:
 			offset[part] *= kept
 
 
+## Has the difference between two inputs, over a share of a step that was shown with the old one, fade
+## instead of jumping. Either may be null.
+func turn(old: Inputs.Command, held: Inputs.Command, share: float) -> void:
+	var was: Dictionary = _next(old)
+	var next: Dictionary = _next(held)
+	for field: Type in entity._type.predict_fields:
+		if field.smooth:
+			var from: Variant = _ahead[field.name]
+			_correct(field, field.blend(from, was[field.name], share), field.blend(from, next[field.name], share))
+
+
 ## Has the entity show a share of one more step with the input that is held, which may be null.
 func show(held: Inputs.Command, share: float) -> void:
-	var next: Dictionary = _ahead
-	if held != null:
-		next = _ahead.duplicate(true)
-		_run(next, held)
+	var next: Dictionary = _next(held)
 	for field: Type in entity._type.predict_fields:
 		var value: Variant = _ahead[field.name]
 		if field.smooth:
@@ -68,6 +76,14 @@ func show(held: Inputs.Command, share: float) -> void:
 				numbers[part] += _offsets[field.name][part]
 			value = field.join(numbers)
 		entity._predicted[field.name] = value
+
+
+func _next(held: Inputs.Command) -> Dictionary:
+	if held == null:
+		return _ahead
+	var next: Dictionary = _ahead.duplicate(true)
+	_run(next, held)
+	return next
 
 
 func _run(state: Dictionary, command: Inputs.Command) -> void:

@@ -39,6 +39,8 @@ var _too_fast: bool = false
 var _time: float
 ## How much of the client's present step has passed.
 var _share: float = 0.0
+## The part of it that earlier rendered frames have shown.
+var _share_before: float = 0.0
 
 
 ## [param steps] has the game's step function for each input's name, and may grow.
@@ -89,10 +91,13 @@ func advance(time: float, is_connected: bool) -> void:
 	var elapsed: float = time - _time
 	_time = time
 	clock.advance(time)
+	_share_before = _share
 	if is_connected:
 		_share += minf(elapsed, _CATCH_UP_SECONDS) * clock.rate * (0.9 if _too_fast else 1.0)
 	var due: int = int(_share)
 	_share -= due
+	if due > 0:
+		_share_before = 0.0
 	if inputs.held != null and not clock.paused:
 		for _input: int in due:
 			inputs.number_held(clock.seen())
@@ -102,6 +107,14 @@ func advance(time: float, is_connected: bool) -> void:
 		_send_frame()
 	for prediction: Prediction in _predictions.values():
 		prediction.fade(elapsed)
+	show_predictions()
+
+
+## Follows a change of the input that is held. The new one counts for this rendered frame too.
+func turn_from(old: Inputs.Command) -> void:
+	if not clock.paused:
+		for prediction: Prediction in _predictions.values():
+			prediction.turn(old, inputs.held, _share_before)
 	show_predictions()
 
 
