@@ -1,8 +1,9 @@
-// Shooter hosts the co-op shooter in ./godot. The clients are stock Godot, and every rule runs here.
+// Shooter hosts a co-op shooter for the stock Godot client in ./godot and the page in ./web. Every rule runs here.
 package main
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/godot"
@@ -12,7 +13,12 @@ import (
 //go:embed godot.json
 var manifest []byte
 
-func main() { deemster.Main(newShooter().game, deemster.Config{Godot: bind(manifest)}) }
+//go:embed web
+var files embed.FS
+
+var web, _ = fs.Sub(files, "web") // fails only for a malformed name
+
+func main() { deemster.Main(newShooter().game, deemster.Config{Godot: bind(manifest), Web: web}) }
 
 // bind says which scene stands for each table, and which RPC for each request.
 func bind(manifest []byte) *godot.Project {

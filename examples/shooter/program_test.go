@@ -27,10 +27,12 @@ func (p program) command(t *testing.T, args ...string) (*exec.Cmd, *bytes.Buffer
 	return cmd, stderr
 }
 
-var howToJoin = regexp.MustCompile(`^shooter is running. Join from Godot with either of:
+var howToJoin = regexp.MustCompile(`^shooter is running. Ctrl\+C stops it.
+Play in a browser at http://.+
+Join from Godot with either of:
   ENetMultiplayerPeer.create_client\("(.+)", (\d+)\)
   WebSocketMultiplayerPeer.create_client\("(.+)"\)
-Ctrl\+C stops it.
+Deemster's own clients connect to .+
 $`)
 
 // hosts has a real client join each way that the program prints, and then stops it with a signal.
@@ -44,7 +46,7 @@ func (p program) hosts(t *testing.T, signal os.Signal, host string, args ...stri
 		t.Fatal(err)
 	}
 	printed := ""
-	for lines := bufio.NewScanner(stdout); !strings.Contains(printed, "Ctrl+C") && lines.Scan(); {
+	for lines := bufio.NewScanner(stdout); !strings.Contains(printed, "own clients") && lines.Scan(); {
 		printed += lines.Text() + "\n"
 	}
 	told := howToJoin.FindStringSubmatch(printed)

@@ -26,20 +26,22 @@ var startLine = geom.Box2{Min: geom.Vec2{X: 200, Y: 560}, Max: geom.Vec2{X: 950,
 
 // Player is moved by its owner. Position is the server's copy, which keeps to the speed limit.
 type Player struct {
-	Position geom.Vec2 `deemster:"write=owner"`
+	Position geom.Vec2 `deemster:"write=owner,step=0.1"`
 	leash    check.Leash[geom.Vec2]
 	reload   deemster.Cooldown
 }
 
 // Enemy walks from side to side.
 type Enemy struct {
-	Position geom.Vec2
-	HP       int `deemster:"min=0"`
+	Position geom.Vec2 `deemster:"step=0.1"`
+	HP       int       `deemster:"min=0"`
 	velocity float64
 }
 
 // Bullet flies up.
-type Bullet struct{ Position geom.Vec2 }
+type Bullet struct {
+	Position geom.Vec2 `deemster:"step=0.1"`
+}
 
 // Shoot asks for a shot. It says nothing else, so there is nothing in it to lie about.
 type Shoot struct{}
@@ -71,6 +73,7 @@ func newShooter() shooter {
 	check.LimitSpeed(s.players, check.Speed{Max: playerSpeed}, func(p *Player) (*geom.Vec2, *check.Leash[geom.Vec2]) {
 		return &p.Position, &p.leash
 	})
+	s.players.SeenIf(started)
 	s.enemies.OnTick(walk)
 	s.bullets.OnTick(s.fly)
 	s.waves.OnFire(s.sendWave)
@@ -82,6 +85,11 @@ func (s shooter) join(tx *deemster.Tx, peer deemster.Peer) error {
 	player.leash.Permit(tx, startLine)
 	s.players.SpawnAvatar(tx, peer, player)
 	return nil
+}
+
+// started hides a player from the others until it has picked its start, so that it never slides in from a corner.
+func started(_ *deemster.Tx, _ deemster.Peer, _ deemster.Ref[Player], player Player) bool {
+	return player.leash.Placed() == nil
 }
 
 func (s shooter) shoot(tx *deemster.Tx, from deemster.Peer, _ Shoot) error {

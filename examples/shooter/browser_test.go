@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/browsertest"
+)
+
+func TestABrowserAndGodotFightSideBySide(t *testing.T) {
+	server := serve(t, manifest)
+	page := browsertest.Open(t, "http://"+server.Addr.String(), browsertest.Viewport{Width: 640, Height: 420})
+	page.Do(`
+		window.room = (await import("/main.js")).room;
+		window.me = () => room.mine("Player");
+		window.other = () => room.all("Player").find((player) => player !== me());
+		room.on("spawn", (entity) => { if (entity === other()) window.otherStart = entity.shown.position });`)
+	page.Wait(`me().state.position.y === 560 && (window.enemy = room.all("Enemy")[2])`)
+	engine := join(t, "godot", server.Addr.String())
+	engineSaw := engine.watchEnemy()
+	page.Wait(`otherStart.y === 560`)
+
+	seeEachOther := func() {
+		var at geom.Vec2
+		page.EvalInto(`new Promise(requestAnimationFrame).then(() => me().shown.position)`, &at)
+		engine.Wait(fmt.Sprintf(`node("Main/Players").get_children().any(
+			func(p): return not p.own and p.position.distance_to(Vector2(%f, %f)) < 1)`, at.X, at.Y))
+		var there [2]float64
+		engine.EvalInto(engine.self+".position", &there)
+		page.Wait(fmt.Sprintf(`Math.hypot(other().shown.position.x - %f, other().shown.position.y - %f) < 1`, there[0], there[1]))
+	}
+	seeEachOther()
+
+	page.KeyDown("ArrowUp")
+	page.Wait(`me().shown.position.y < 530`)
+	page.KeyUp("ArrowUp")
+	// The page steers by itself, since a round trip to the test for each key would overshoot on a busy machine.
+	page.Do(`
+		const key = (code, down) => dispatchEvent(new KeyboardEvent(down ? "keydown" : "keyup", { code }));
+		const deadline = performance.now() + 25000;
+		for (let next = 0; enemy.state.hp === 30 && performance.now() < deadline; await new Promise(requestAnimationFrame)) {
+			const { x, y } = me().shown.position, gap = enemy.state.position.x - x;
+			key("ArrowRight", gap > 16);
+			key("ArrowLeft", gap < -16);
+			key("ArrowUp", y > 430);
+			key("ArrowDown", y < 390);
+			const shoot = Math.abs(gap) <= 16 && y >= 390 && y <= 430 && performance.now() > next;
+			key("Space", shoot);
+			if (shoot) next = performance.now() + 3000;
+		}
+		dispatchEvent(new Event("blur"));`)
+	page.Wait(`enemy.shown.hp === 20`)
+	engine.Wait(engineSaw + ".seen == [30, 20]")
+
+	engine.hit(engineSaw)
+	page.Wait(`enemy.shown.hp === 10`)
+	engine.Wait(engineSaw + ".seen == [30, 20, 10]")
+	seeEachOther()
+
+	page.Do(`location.href = "about:blank"`)
+	engine.Wait(`node("Main/Players").get_child_count() == 1`)
+}
+
+func TestAPlayerIsHiddenUntilItHasPickedItsStart(t *testing.T) {
+	m := newMatch(t)
+	viewer, _ := m.enter(xy(300, 560))
+	newcomer := m.Join()
+	var ref deemster.Ref[Player]
+	m.Do(func(tx *deemster.Tx) { ref = m.players.AvatarRef(tx, newcomer) })
+	m.Step(second)
+	if m.Sees(viewer, ref.Entity) || !m.Sees(newcomer, ref.Entity) {
+		t.Error("only its owner should see a player with no position")
+	}
+	if err := m.Report(newcomer, ref.Entity, "Position", Player{Position: xy(400, 560)}); err != nil {
+		t.Fatal(err)
+	}
+	if m.Step(1); !m.Sees(viewer, ref.Entity) {
+		t.Error("a player who has picked its start is still hidden")
+	}
+}
