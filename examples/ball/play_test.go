@@ -61,7 +61,7 @@ func TestTheBallKeepsMovingAsItChangesHands(t *testing.T) {
 		taker.seesItRoll("You", token)
 		other.seesItRoll(fmt.Sprint("Player ", taker.Eval("room.peer")), token)
 	}
-	pages[0].Do(`location.href = "about:blank"`)
+	pages[0].Do(`room.close()`) // closing the tab would hide it first, which releases the ball
 	pages[1].seesItRoll("The server", token+1)
 
 	pages[1].Click("#pass")
