@@ -19,8 +19,8 @@ type Native struct {
 	Addr netip.AddrPort
 	// Frozen stops the client, as a stalled process would.
 	Frozen bool
-	// Before, if set, runs before each Update.
-	Before func()
+	// Before and After, if set, run around each Update.
+	Before, After func()
 	// Tap, if set, borrows each message that arrives. Edit, if set, replaces each that is sent.
 	Tap  func(message []byte)
 	Edit func(message []byte) [][]byte
@@ -41,6 +41,20 @@ func (s *Sim) Connect(room *client.Room) *Native {
 	}
 	s.natives = append(s.natives, n)
 	return n
+}
+
+func (s *Sim) updateNatives() {
+	for _, n := range s.natives {
+		if n.Before != nil && !n.Frozen {
+			n.Before()
+		}
+		if !n.Frozen {
+			n.Session.Update(s.Net.Now())
+		}
+		if n.After != nil && !n.Frozen {
+			n.After()
+		}
+	}
 }
 
 // Drop ends the client's connection without a word to the server, so that it resumes from another address.

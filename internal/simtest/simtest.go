@@ -35,12 +35,18 @@ var Limits = link.Limits{MessageBytes: 256 << 10, Fragments: 1024, HalfOpen: 64,
 type Sim struct {
 	Net   *netsim.Network
 	Stage *stage.Stage
+	Room  *world.Room
 	// Audit and Log are the server's, and a test may clear them.
 	Audit []world.Entry
 	Log   strings.Builder
+	// FrameRate, if set, is how many times a second native clients update, in place of once after each tick.
+	FrameRate int
+	// AfterStep, if set, runs before any client has heard of the step.
+	AfterStep func()
 
 	t       roomtest.TB
 	tick    time.Duration
+	frameAt time.Duration
 	host    *enet.Host
 	clients []*Client
 	natives []*Native
@@ -52,6 +58,10 @@ type Sim struct {
 func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Project, adjust ...func(*stage.Config)) *Sim {
 	t.Helper()
 	s := &Sim{Net: netsim.New(seed), t: t, tick: roomtest.Core(game).Time(1)}
+	game.OnStart(func(tx *deemster.Tx) error {
+		s.Room = (*world.Tx)(tx).Room()
+		return nil
+	})
 	game.OnTick(func(tx *deemster.Tx) error {
 		jobs := s.jobs
 		s.jobs = nil
@@ -158,15 +168,29 @@ func (s *Sim) Do(work func(tx *deemster.Tx)) {
 	s.Tick(1)
 }
 
+// Look reads the room as it is now, paused or not. Whatever it writes is undone.
+func (s *Sim) Look(read func(tx *deemster.Tx)) {
+	s.t.Helper()
+	if !s.Room.Peek("look", func(tx *world.Tx) { read((*deemster.Tx)(tx)) }) {
+		s.t.Fatalf("a look at the room panicked")
+	}
+}
+
 // Tick runs the server and then each client, n times.
 func (s *Sim) Tick(n int) {
 	for range n {
-		s.Net.Advance(s.tick)
-		now := s.Net.Now()
+		now := s.Net.Now() + s.tick
+		for s.frameAt = max(s.frameAt, s.Net.Now()); s.FrameRate > 0 && s.frameAt < now; s.frameAt += time.Second / time.Duration(s.FrameRate) {
+			s.Net.Advance(s.frameAt - s.Net.Now())
+			s.updateNatives()
+		}
+		s.Net.Advance(now - s.Net.Now())
 		s.Stage.Advance(now)
 		for s.host.Poll(now) > 0 { //nolint:revive // the condition does the work
 		}
-		s.Stage.Step()
+		if s.Stage.Step(); s.AfterStep != nil {
+			s.AfterStep()
+		}
 		s.host.Flush(now)
 		for _, c := range s.clients {
 			if !c.Frozen {
@@ -175,13 +199,8 @@ func (s *Sim) Tick(n int) {
 				c.Conn.Flush(now)
 			}
 		}
-		for _, n := range s.natives {
-			if n.Before != nil && !n.Frozen {
-				n.Before()
-			}
-			if !n.Frozen {
-				n.Session.Update(now)
-			}
+		if s.FrameRate == 0 {
+			s.updateNatives()
 		}
 	}
 }

@@ -55,13 +55,17 @@ func (r *Room) Owned(peer Peer, table *Table) iter.Seq[*Entity] {
 		if p == nil {
 			return
 		}
+		// The roster may name an entity twice. That is settled before the loop's body runs, which may list again.
 		r.listings++
-		listing := r.listings
+		listed := make([]*Entity, 0, 32)
 		for _, h := range p.owned.handles {
-			if e := r.Find(h); e != nil && e.Table == table && e.Owner == peer && e.listedIn != listing {
-				if e.listedIn = listing; !yield(e) {
-					return
-				}
+			if e := r.Find(h); e != nil && e.Table == table && e.Owner == peer && e.listedIn != r.listings {
+				e.listedIn, listed = r.listings, append(listed, e)
+			}
+		}
+		for _, e := range listed {
+			if e.live && e.Owner == peer && !yield(e) {
+				return
 			}
 		}
 	}

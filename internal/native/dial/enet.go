@@ -69,8 +69,11 @@ func (l *enetLine) Hang(polite bool) {
 		return
 	}
 	const pause = 5 * time.Millisecond
+	if polite { // or the server would keep the connection's place until it timed out
+		l.Close("")
+	}
 	l.Client.Flush(l.now)
-	for end := l.now + farewell; polite && l.wait != nil && l.Connected() && l.Backlog() > 0 && l.now < end; l.now += pause {
+	for end := l.now + farewell; polite && l.wait != nil && l.Connected() && l.now < end; l.now += pause {
 		l.wait(pause)
 		l.Client.Poll(l.now)
 		l.Client.Flush(l.now)

@@ -1,10 +1,8 @@
 package host
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/deemster/deemster/internal/native/wire"
 	"github.com/deemster/deemster/internal/schema"
@@ -38,7 +36,7 @@ type pick struct {
 // choose fills the snapshot's picks, by rising seat.
 func (s *session) choose() {
 	out, step := &s.host.snapshot, s.host.room.Steps()
-	out.picks, out.lacking, out.size = out.picks[:0], out.lacking[:0], 0
+	out.picks, out.lacking, out.size, out.vital = out.picks[:0], out.lacking[:0], 0, 0
 	for w, word := range s.marked {
 		for ; word != 0; word &= word - 1 {
 			if i := 64*w + bits.TrailingZeros64(word); !s.consider(i, step) {
@@ -81,7 +79,8 @@ func (s *session) consider(i int, step uint64) bool {
 		return false
 	}
 	in := fullRate
-	if period := s.period(rep); period > 1 && (step-st.sent < period || changedIn <= st.sent && st.sent > s.ack.Step) {
+	deposed := rep.formerHolder == s.peer && rep.metaIn > st.acked // it goes on simulating until it hears
+	if period := s.period(rep); period > 1 && !deposed && (step-st.sent < period || changedIn <= st.sent && st.sent > s.ack.Step) {
 		st.skipped = true
 		return true
 	} else if period > 1 || st.skipped {
@@ -95,8 +94,8 @@ func (s *session) consider(i int, step uint64) bool {
 
 // period is the least number of steps between two records of an entity.
 func (s *session) period(rep *replica) (steps uint64) {
-	if e := rep.entity; rep.table.Thinning != nil && e.Owner != s.peer && e.Holder != s.peer {
-		distance := s.host.sight.Distance(s.peer, e)
+	if rep.table.Thinning != nil && !s.controls(rep) {
+		distance := s.host.sight.Distance(s.peer, rep.entity)
 		for _, ring := range rep.table.Thinning {
 			if distance > ring.Distance {
 				steps = uint64(min(math.Ceil(float64(s.host.room.Game.Rate)/ring.PerSecond), math.MaxInt32))
@@ -110,9 +109,15 @@ func (s *session) period(rep *replica) (steps uint64) {
 // changed is not sent again.
 func (s *session) pace(step uint64) {
 	out := &s.host.snapshot
-	for _, at := range out.lacking {
-		if st := &s.seats[out.picks[at].seat]; st.urgent {
-			s.need(st)
+	if len(out.lacking) == 0 {
+		return
+	}
+	for i := range out.picks {
+		// References and parents are in the byte stream, which most changes have no part of.
+		if p := &out.picks[i]; p.byteFrom != p.byteTo {
+			s.needNamed(&s.seats[p.seat])
+		} else if p.list == unlisted && s.seats[p.seat].urgent {
+			s.need(&s.seats[p.seat])
 		}
 	}
 	limit := max(paceBytes, out.size+paceAtLeast)
@@ -121,6 +126,11 @@ func (s *session) pace(step uint64) {
 			s.need(st)
 		}
 	}
+	s.listNeeded(step)
+}
+
+func (s *session) listNeeded(step uint64) {
+	out := &s.host.snapshot
 	for _, at := range out.lacking {
 		if p := &out.picks[at]; s.seats[p.seat].dueIn == step {
 			st := &s.seats[p.seat]
@@ -129,15 +139,21 @@ func (s *session) pace(step uint64) {
 	}
 }
 
-// need has an entity sent whole, together with its parent and what it refers to, so that those resolve.
+// need has an entity that the client lacks sent whole.
 func (s *session) need(st *seat) {
 	h := s.host
 	if st.rep == nil || st.acked != 0 || st.dueIn == h.room.Steps() {
 		return
 	}
 	st.dueIn = h.room.Steps()
-	r, e := h.record(st.rep, basis{view: st.view}), st.rep.entity
+	r := h.record(st.rep, basis{view: st.view})
 	h.snapshot.size += r.size()
+	s.needNamed(st)
+}
+
+// needNamed has an entity's parent, and what it refers to, go along with its record, so that those resolve.
+func (s *session) needNamed(st *seat) {
+	e := st.rep.entity
 	if e.Parent != nil {
 		(*needs)(s).Ref("", nil, e.Parent.Handle)
 	}
@@ -152,34 +168,5 @@ func (*needs) Peer(string, world.Peer) {}
 func (n *needs) Ref(_ string, _ *schema.Type, handle world.Handle) {
 	if i, seated := n.seatOf[n.host.codec.Refs.ID(handle)]; seated {
 		(*session)(n).need(&n.seats[i])
-	}
-}
-
-// ration keeps the records that fit the budget. A record's claim grows for as long as it waits, so none starves;
-// it grows faster for what is near, and fastest for the player's own.
-func (s *session) ration(step uint64) {
-	out := &s.host.snapshot
-	out.ranked = out.ranked[:0]
-	for i := range out.picks {
-		p := &out.picks[i]
-		if p.list > thinned {
-			continue
-		}
-		st := &s.seats[p.seat]
-		e, weight := st.rep.entity, 1.0
-		if radius := e.Table.Sight.Radius; e.Owner == s.peer || e.Holder == s.peer {
-			weight = 64
-		} else if radius > 0 {
-			weight = 1 / (1 + 3*s.host.sight.Distance(s.peer, e)/radius)
-		}
-		p.priority, out.ranked = float32(weight*float64(1+step-max(st.sent, st.seatedIn))), append(out.ranked, p)
-	}
-	slices.SortStableFunc(out.ranked, func(a, b *pick) int { return cmp.Compare(b.priority, a.priority) })
-	left := s.allowance
-	for _, p := range out.ranked {
-		if left <= 0 {
-			p.list, s.seats[p.seat].skipped = unlisted, true
-		}
-		left -= float64(p.size())
 	}
 }

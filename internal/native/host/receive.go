@@ -44,7 +44,7 @@ func (s *session) count() bool {
 }
 
 func (s *session) refuse(what, code string, details ...slog.Attr) {
-	s.host.room.Apply(world.Input{Kind: world.Offend, Peer: s.peer, Text: what, Refusal: world.Refuse(code, details...)})
+	_ = s.host.room.Apply(world.Input{Kind: world.Offend, Peer: s.peer, Text: what, Refusal: world.Refuse(code, details...)})
 }
 
 func (s *session) malformed(what string, err error) {
@@ -116,6 +116,7 @@ func (s *session) judge(in world.Input, kind uint64, value []byte) (request *wor
 	r := wire.Reader{Data: value}
 	if h.codec.Read(&r, in.Request.Type, in.Payload); r.End() != nil {
 		s.malformed(in.Request.Type.Name(), r.Err)
+		s.tell(kind, in.Number, world.CodeMalformed)
 	} else if h.room.Apply(in) == nil {
 		return in.Request, in.Payload
 	}
@@ -131,11 +132,21 @@ func (s *session) request(q *wire.Request) {
 	s.requestsDone = max(s.requestsDone, q.Number)
 	if limit := h.config.Requests; !s.requests.Take(limit, h.now) {
 		s.refuse("request", world.CodeRate, slog.Int("limit", limit.Count), slog.Duration("per", limit.Per))
+		s.tell(q.Kind, q.Number, world.CodeRate)
 		return
 	}
 	request, payload := s.judge(world.Input{Kind: world.Ask, Number: q.Number, Seen: s.seen(q.Seen)}, q.Kind, q.Value)
 	if request != nil && request.Relay != nil {
-		h.room.Apply(world.Input{Kind: world.Forward, Peer: s.peer, Request: request, Payload: payload, To: world.Peer(q.To)})
+		_ = h.room.Apply(world.Input{Kind: world.Forward, Peer: s.peer, Request: request, Payload: payload, To: world.Peer(q.To)})
+	}
+}
+
+// tell sends the Notice for a request that the room never got to judge, if its kind has them.
+func (s *session) tell(kind, number uint64, code string) {
+	game := s.host.room.Game
+	if kind < uint64(len(game.Requests)) && game.Requests[kind].Tell != nil {
+		value := wire.AppendBytes(wire.AppendBytes(nil, game.Requests[kind].Type.Name()), code)
+		s.queue(event{step: s.host.room.Steps() + 1, kind: uint64(game.Notice.Index), reply: number, value: value})
 	}
 }
 
@@ -156,5 +167,5 @@ func (s *session) report(p *wire.Report) {
 		s.malformed("report", r.Err)
 		return
 	}
-	h.room.Apply(world.Input{Kind: world.Report, Peer: s.peer, Entity: e.Handle, Field: field.Index, Token: p.Token, Payload: t.row})
+	_ = h.room.Apply(world.Input{Kind: world.Report, Peer: s.peer, Entity: e.Handle, Field: field.Index, Token: p.Token, Payload: t.row})
 }

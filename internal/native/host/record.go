@@ -1,6 +1,8 @@
 package host
 
 import (
+	"slices"
+
 	"github.com/deemster/deemster/internal/native/wire"
 )
 
@@ -41,7 +43,8 @@ const maxMiss = 1 << 11
 
 func (h *Host) record(rep *replica, from basis) record {
 	if step := h.room.Steps(); rep.cachedIn != step {
-		rep.cachedIn, rep.cached = step, rep.cached[:0]
+		const usualBases = 4
+		rep.cachedIn, rep.cached = step, slices.Grow(rep.cached[:0], usualBases)
 	}
 	for i := range rep.cached {
 		if rep.cached[i].basis == from {

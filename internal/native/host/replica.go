@@ -15,10 +15,11 @@ type table struct {
 	*wire.Layout
 	described *wire.Struct
 	visible   [wire.Views]schema.Mask
-	// personal says that the views differ, and smooth holds the floats that clients interpolate.
-	personal bool
-	smooth   []schema.Part
-	row      mem.Ptr // scratch
+	// personal says that the views differ, and steered that a client predicts or writes some field.
+	personal, steered bool
+	// smooth holds the floats that clients interpolate.
+	smooth []schema.Part
+	row    mem.Ptr // scratch
 }
 
 func newTable(t *world.Table, described *wire.Struct) table {
@@ -30,7 +31,7 @@ func newTable(t *world.Table, described *wire.Struct) table {
 	}
 	for _, f := range described.Fields {
 		out.personal = out.personal || f.See != "" || f.Go.Write == schema.Predicted
-		if f.Smooth {
+		if out.steered = out.steered || f.Write != ""; f.Smooth {
 			for _, part := range f.Go.Type.Parts() {
 				out.smooth = append(out.smooth, schema.Part{Type: part.Type, Offset: f.Go.Offset + part.Offset})
 			}
@@ -54,6 +55,8 @@ type replica struct {
 	fields   []fieldState // by the row's index
 	slopes   []int64      // by part
 	history
+
+	holder, formerHolder world.Peer
 }
 
 type fieldState struct{ changedIn, slopedIn uint64 }
@@ -73,7 +76,7 @@ func (h *Host) replicaOf(e *world.Entity) *replica {
 func (h *Host) newReplica(e *world.Entity) *replica {
 	t := &h.tables[e.Table.Index]
 	return &replica{
-		entity: e, table: t, fields: make([]fieldState, len(t.Row.Fields)), slopes: make([]int64, t.Parts),
+		entity: e, table: t, holder: e.Holder, fields: make([]fieldState, len(t.Row.Fields)), slopes: make([]int64, t.Parts),
 		history: history{since: h.room.Steps()},
 	}
 }
@@ -107,7 +110,9 @@ func (h *Host) changed(change *world.Change) {
 		w.session.mark(w.seat)
 	}
 	if change.Kind == world.Moved {
-		rep.metaIn = step
+		if rep.metaIn = step; rep.holder != e.Holder {
+			rep.holder, rep.formerHolder = e.Holder, rep.holder
+		}
 		return
 	}
 	if t.smooth != nil {

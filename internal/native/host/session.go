@@ -113,9 +113,9 @@ func (c *caller) greet(body []byte) error {
 		if s, err = h.join(c.hello); err != nil {
 			return err
 		}
-	} else if old := s.conn; old != nil {
-		s.detach()
-		old.close("the session was resumed on another connection")
+	} else if s.conn != nil {
+		// This HELLO may be the late one of an attempt that the client has given up for the other connection.
+		s.hangUp("the session was resumed on another connection")
 	}
 	c.greeted, c.session, s.conn, s.awaited, s.ackedAt = true, s, c, 0, h.now
 	c.Send(wire.ReliableChannel, link.Reliable, wire.JSON(wire.TypeWelcome, wire.Welcome{
@@ -154,6 +154,14 @@ const maxAway = 1024
 
 func (s *session) detach() {
 	s.conn.session, s.conn, s.leftAt = nil, nil, s.host.now
+}
+
+// hangUp ends the connection without a CLOSE, so that the client may still resume.
+func (s *session) hangUp(reason string) {
+	c := s.conn
+	s.detach()
+	s.reason = reason
+	c.Close(reason)
 }
 
 // dismiss ends a session, and tells the client why if it is there.
@@ -205,7 +213,7 @@ func (h *Host) Prepare() {
 		}
 		delete(h.byPeer, s.peer)
 		delete(h.byToken, s.token)
-		h.room.Apply(world.Input{Kind: world.Leave, Peer: s.peer})
+		_ = h.room.Apply(world.Input{Kind: world.Leave, Peer: s.peer})
 		h.log.Log(slog.LevelInfo, s.reason, "player left", "peer", s.peer, "reason", s.reason)
 		return true
 	})

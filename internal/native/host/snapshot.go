@@ -1,6 +1,7 @@
 package host
 
 import (
+	"log/slog"
 	"slices"
 	"time"
 
@@ -23,7 +24,8 @@ type snapshot struct {
 	picks   []pick
 	lacking []int // the picks that the client is not known to have
 	ranked  []*pick
-	size    int
+	// size is about that of the records, of which vital bytes are exempt from the budget.
+	size, vital int
 
 	bits          wire.Bits
 	bytes, buffer []byte
@@ -58,7 +60,7 @@ func (h *Host) emit(message *world.Message) {
 			out.value = h.codec.Append([]byte{}, message.Event.Type, message.Payload, 0)
 		}
 		out.ghost = s.ghost(message.About)
-		s.events, s.eventBytes = append(s.events, out), s.eventBytes+out.size()
+		s.queue(out)
 	}
 	if message.To.Only != 0 {
 		offer(h.byPeer[message.To.Only])
@@ -68,6 +70,8 @@ func (h *Host) emit(message *world.Message) {
 		offer(s)
 	}
 }
+
+func (s *session) queue(e event) { s.events, s.eventBytes = append(s.events, e), s.eventBytes+e.size() }
 
 // ghost returns an entity whole unless the client surely has it, since it may be gone before any record arrives.
 func (s *session) ghost(e *world.Entity) []byte {
@@ -96,6 +100,10 @@ func (s *session) flush() {
 		s.dismiss(s.reason)
 	case s.eventBytes > h.config.EventBytes:
 		s.expel("it is too far behind", "queued_bytes", s.eventBytes)
+	case s.conn != nil && s.awaited > s.ack.Step && float64(h.room.Steps()-s.awaited) > h.steps(h.config.Timeout):
+		const reason = "it has stopped reading"
+		h.log.Log(slog.LevelWarn, reason, "dropped a client: "+reason, "peer", s.peer)
+		s.hangUp(reason)
 	}
 }
 
@@ -112,8 +120,7 @@ func (s *session) dropEvents(done func(*event) bool) {
 func (s *session) send() {
 	h, out := s.host, &s.host.snapshot
 	step := h.room.Steps()
-	share := float64(h.config.BytesPerSecond) / float64(h.room.Game.Rate)
-	s.allowance = min(s.allowance, share) + share
+	s.allowance = min(s.allowance, h.share()) + h.share()
 	s.choose()
 
 	out.bits.Reset()
@@ -145,15 +152,16 @@ func (s *session) send() {
 	if s.inputs.tooFast {
 		header.Flags |= wire.FlagTooFast
 	}
-	out.buffer = append(out.bits.AppendTo(header.Append(out.buffer[:0])), out.bytes...)
-	// The debt is bounded, so that a burst of events does not silence the state for long.
-	s.sent, s.allowance = step, max(s.allowance-float64(len(out.buffer)), -float64(h.config.BytesPerSecond))
+	out.buffer = header.Append(out.buffer[:0])
+	headerBytes, eventBytes := len(out.buffer), len(out.bytes)-recordBytes
+	s.sent, out.buffer = step, append(out.bits.AppendTo(out.buffer), out.bytes...)
+	s.charge(len(out.buffer), headerBytes+eventBytes+out.vital)
 
 	stalled := h.now-s.ackedAt > max(stall, 2*h.room.Game.Time(uint64(s.roundTrip)))
 	switch {
 	case len(out.buffer) > wire.MaxMessage:
 		s.expel("a snapshot is too large for any client", "bytes", len(out.buffer))
-	case stalled || s.kicked || len(out.buffer) > hugeSnapshot || len(out.bytes)-recordBytes > hugeEvents:
+	case stalled || s.kicked || len(out.buffer) > hugeSnapshot || eventBytes > hugeEvents:
 		s.awaited = step
 		s.conn.Send(wire.ReliableChannel, link.Reliable, out.buffer)
 	default:

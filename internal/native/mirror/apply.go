@@ -29,6 +29,7 @@ func (s *Session) apply(body []byte) error {
 		}
 	})
 	if gone = append(gone, s.readEvents(&r, applied)...); r.Err != nil {
+		s.dropFresh()
 		return fmt.Errorf("the server sent a malformed snapshot: %w", r.Err)
 	}
 	s.ack = s.ack.Add(header.Step)
@@ -48,6 +49,15 @@ func (s *Session) apply(body []byte) error {
 	s.settle()
 	s.remove(gone)
 	return nil
+}
+
+// dropFresh takes back the entities that the game has not been told of.
+func (s *Session) dropFresh() {
+	for _, e := range s.touched {
+		if e.fresh {
+			delete(s.byID, e.ID)
+		}
+	}
 }
 
 func (s *Session) announce() {

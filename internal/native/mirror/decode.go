@@ -107,7 +107,7 @@ func (s *Session) readChange(r *wire.Reader, e *Entity) {
 		case changed>>i&1 == 0:
 		case column.Stepped && r.Bit():
 			s.readMisses(r, e, column, false)
-		case column.Stepped && r.Bit():
+		case column.Stepped && r.Bit(): //nolint:gocritic // this is the next bit
 			s.readMisses(r, e, column, true)
 		default:
 			s.readAbsolute(r, e, column)

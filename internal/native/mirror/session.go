@@ -60,7 +60,7 @@ type Session struct {
 	line *line
 	// now is that of the last Update, heardAt of the last message, and lostAt when resuming began.
 	now, heardAt, lostAt, retryAt time.Duration
-	started                       bool
+	started, applying             bool
 
 	room
 	outbox
@@ -80,13 +80,16 @@ func (s *Session) Connect(dial func(link.Receiver) Line) error {
 	if err := errors.Join(s.Problems...); err != nil {
 		return err
 	}
-	if s.Status != Closed {
+	switch {
+	case s.Status != Closed:
 		return errors.New("the room is connected already")
+	case s.applying:
+		return errors.New("the room cannot connect again from a callback of its last session's snapshot")
 	}
-	s.dial, s.Reason, s.Welcome, s.started = dial, "", nil, false
 	s.reset()
-	s.setStatus(Connecting)
+	s.dial, s.Reason, s.started = dial, "", false
 	s.redial()
+	s.setStatus(Connecting)
 	return nil
 }
 
@@ -195,7 +198,9 @@ func (l *line) Receive(message []byte) {
 	case message[0] == wire.TypeWelcome && !l.welcomed:
 		l.welcomed, err = true, s.welcome(body)
 	case message[0] == wire.TypeSnapshot && l.welcomed:
+		s.applying = true
 		err = s.apply(body)
+		s.applying = false
 	}
 	if err != nil && s.line == l {
 		l.Send(wire.ReliableChannel, link.Reliable, []byte{wire.TypeBye})
@@ -212,7 +217,6 @@ func (s *Session) welcome(body []byte) error {
 		s.Welcome.Token = w.Token
 		s.resend()
 	} else {
-		s.Welcome = nil
 		s.reset()
 		if err := s.fit(w); err != nil {
 			return err
@@ -226,10 +230,11 @@ func (s *Session) welcome(body []byte) error {
 	return nil
 }
 
-// reset forgets the last session.
+// reset forgets the last session. The callbacks for its entities still have its id and its clock.
 func (s *Session) reset() {
-	s.failPending()
 	s.removeAll()
+	s.Welcome = nil
+	s.failPending()
 	s.room, s.outbox, s.clock = room{seats: map[uint64]*Entity{}, byID: map[uint64]*Entity{}}, outbox{}, clock{}
 	s.prediction = prediction{held: s.held}
 }

@@ -7,10 +7,14 @@ const Version = 1
 
 // The first byte of a message. The two directions share numbers.
 const (
-	TypeHello, TypeWelcome  = 1, 1
-	TypeFrame, TypeSnapshot = 2, 2
-	TypeRequest             = 3
-	TypeBye, TypeClose      = 4, 4
+	TypeHello   = 1
+	TypeFrame   = 2
+	TypeRequest = 3
+	TypeBye     = 4
+
+	TypeWelcome  = 1
+	TypeSnapshot = 2
+	TypeClose    = 4
 )
 
 // The ENet channels.

@@ -163,6 +163,10 @@ func (c *Codec) readVariant(r *Reader, t *schema.Type, p mem.Ptr) {
 func (c *Codec) readItems(r *Reader, t *schema.Type, p mem.Ptr) {
 	if t.Kind != schema.Array {
 		slice, n := reflect.SliceOf(t.Elem.Go), r.Count()
+		if n*leastBytes(t.Elem) > len(r.Data) {
+			r.Fail(ErrShort)
+			return
+		}
 		if p.Value(slice).SetZero(); n > 0 {
 			p.Value(slice).Set(reflect.MakeSlice(slice, n, n))
 		}
@@ -182,6 +186,21 @@ func (c *Codec) readItems(r *Reader, t *schema.Type, p mem.Ptr) {
 		} else {
 			r.Fail(errors.New("a key of a map is repeated, or is a container"))
 		}
+	}
+}
+
+// leastBytes is a floor for a value's size on the wire, so that a count cannot claim memory which no bytes back.
+func leastBytes(t *schema.Type) (n int) {
+	switch t.Kind {
+	case schema.Array:
+		return t.Len * leastBytes(t.Elem)
+	case schema.Struct:
+		for i := range t.Fields {
+			n += leastBytes(t.Fields[i].Type)
+		}
+		return n
+	default:
+		return 1
 	}
 }
 
@@ -208,11 +227,13 @@ func (r *Reader) Skip(t *Type, stepped bool) {
 			r.Skip(&t.Fields[i].Type, stepped || t.Fields[i].Step > 0)
 		}
 	case "array", "list", "map":
-		n := min(t.Length, len(r.Data)+1)
+		n := t.Length
 		if t.Kind != "array" {
 			n = r.Count()
 		}
-		for ; n > 0 && r.Err == nil && t.Item != nil; n-- {
+		// If one item takes no bytes, then neither do the rest.
+		for left := -1; n > 0 && len(r.Data) != left && t.Item != nil; n-- {
+			left = len(r.Data)
 			r.Skip(t.Item, false)
 		}
 	default:

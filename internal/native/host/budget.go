@@ -1,0 +1,69 @@
+package host
+
+import (
+	"cmp"
+	"slices"
+)
+
+// share is one step's part of the budget.
+func (h *Host) share() float64 { return float64(h.config.BytesPerSecond) / float64(h.room.Game.Rate) }
+
+// charge takes a snapshot out of the allowance. The bytes that could not have waited count for half a share at
+// most, or a stream of events would starve the state. The debt is bounded too, for the sake of one huge record.
+func (s *session) charge(bytes, unrationed int) {
+	cost := float64(bytes) - max(float64(unrationed)-s.host.share()/2, 0)
+	s.allowance = max(s.allowance-cost, -float64(s.host.config.BytesPerSecond))
+}
+
+// ration keeps the records that fit the budget. The rows that the client runs ahead with always go: it would
+// take an old one for the outcome of the inputs and reports that the snapshot's header confirms.
+func (s *session) ration(step uint64) {
+	out := &s.host.snapshot
+	s.rank(step)
+	for _, at := range out.lacking {
+		s.seats[out.picks[at].seat].dueIn = 0
+	}
+	out.size = 0
+	for _, p := range out.ranked {
+		st := &s.seats[p.seat]
+		if s.controls(st.rep) && st.rep.table.steered {
+			out.vital += p.size()
+		} else if float64(out.size-out.vital) >= s.allowance {
+			p.list, st.skipped = unlisted, true
+			continue
+		}
+		if st.acked == 0 {
+			s.need(st)
+		} else {
+			out.size += p.size()
+			s.needNamed(st)
+		}
+	}
+	s.listNeeded(step)
+}
+
+// rank orders the records by their claims. A claim grows for as long as it waits, so none starves; it grows
+// faster for what is near, and fastest for the player's own.
+func (s *session) rank(step uint64) {
+	out := &s.host.snapshot
+	out.ranked = out.ranked[:0]
+	for i := range out.picks {
+		p := &out.picks[i]
+		if p.list > thinned {
+			continue
+		}
+		st := &s.seats[p.seat]
+		e, weight := st.rep.entity, 1.0
+		if radius := e.Table.Sight.Radius; s.controls(st.rep) {
+			weight = 64
+		} else if radius > 0 {
+			weight = 1 / (1 + 3*s.host.sight.Distance(s.peer, e)/radius)
+		}
+		p.priority, out.ranked = float32(weight*float64(1+step-max(st.sent, st.seatedIn))), append(out.ranked, p)
+	}
+	slices.SortStableFunc(out.ranked, func(a, b *pick) int { return cmp.Compare(b.priority, a.priority) })
+}
+
+func (s *session) controls(rep *replica) bool {
+	return rep.entity.Owner == s.peer || rep.entity.Holder == s.peer
+}
