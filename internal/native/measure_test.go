@@ -1,6 +1,7 @@
 package native_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -114,7 +115,7 @@ const bodyRadius = 0.4
 
 // hitRate has a player shoot at a strafing one. Each shot is anywhere on the body as it was shown some frames ago,
 // and claims to be of that moment.
-func hitRate(open func(func(*rig)) *rig, shots, framesAgo int) float64 {
+func hitRate(open func(func(*rig)) *rig, shots, framesAgo int, adjust ...func(*rig, *player)) float64 {
 	judged, hits := 0, 0
 	r := open(func(r *rig) {
 		deemster.Handle(r.game, func(tx *deemster.Tx, _ deemster.Peer, shot Shot) error {
@@ -152,6 +153,9 @@ func hitRate(open func(func(*rig)) *rig, shots, framesAgo int) float64 {
 		backdate(&request)
 		return [][]byte{request.Append([]byte{wire.TypeRequest})}
 	}
+	for _, change := range adjust {
+		change(r, shooter)
+	}
 	var shown []float64
 	shooter.After = func() {
 		if shown = append(shown, target.Shown().Pos.X); len(shown) > framesAgo && random.IntN(3) == 0 {
@@ -180,5 +184,44 @@ func TestClaimingAnOlderTickGainsNothing(t *testing.T) {
 				t.Error("the claim was believed")
 			}
 		}
+	})
+}
+
+// On WebSocket, a lost segment holds back all that follows it.
+func TestShotsThatAStalledStreamHeldBackHit(t *testing.T) {
+	atBothRates(t, func(t *testing.T, open func(func(*rig)) *rig) {
+		rate := hitRate(open, 1000, 0, func(r *rig, shooter *player) {
+			r.Net.Set(netsim.Conditions{Delay: 50 * time.Millisecond})
+			var held [][]byte
+			shooter.Edit = func(message []byte) (released [][]byte) {
+				if held = append(held, bytes.Clone(message)); r.Net.Now()%time.Second > 150*time.Millisecond && message[0] == wire.TypeFrame {
+					released, held = held, nil
+				}
+				return released
+			}
+		})
+		if t.Logf("%.2f%% hit", 100*rate); rate < 0.99 {
+			t.Error("too few")
+		}
+	})
+}
+
+func TestAChangeOfInputDoesNotMakeThePlayerJump(t *testing.T) {
+	atBothRates(t, func(t *testing.T, open func(func(*rig)) *rig) {
+		r := open(nil)
+		p, frames := r.join(), 0
+		pawn, _ := p.pawns.Mine()
+		p.Before = func() {
+			before := pawn.Shown().Pos
+			if frames++; frames%3 == 0 {
+				p.controls.Stop()
+			} else {
+				p.controls.Hold(Move{geom.FromAngle(float64(frames))})
+			}
+			if after := pawn.Shown().Pos; !near(before, after, 0) {
+				t.Fatalf("it jumped from %v to %v", before, after)
+			}
+		}
+		r.Until("100 frames", func() bool { return frames >= 100 })
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/internal/native/wire"
 	"github.com/deemster/deemster/internal/netsim"
 	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/stage"
@@ -130,4 +131,21 @@ func TestTheClientsClockFollowsTheRooms(t *testing.T) {
 			t.Fatalf("paused %v: the client says %v, is off by %v, and measures a round trip of %v", paused, p.Paused(), off, p.RoundTrip())
 		}
 	}
+}
+
+func TestAFrameRepeatsFewRequestsAndClaimsNoStepThatHasNotCome(t *testing.T) {
+	r := newRig(t).start()
+	p, most := r.join(), 0
+	r.mute()
+	r.run(time.Second)
+	p.editFrames(func(frame *wire.Frame) {
+		if most = max(most, len(frame.Requests)); most > 0 {
+			want(t, "seen", frame.Requests[0].Seen, frame.Step*wire.SeenScale)
+		}
+	})
+	for range 100 {
+		surely(client.Ask(p.room, chore{}, nil))
+	}
+	r.Tick(2)
+	want(t, "requests in a frame", most, 64)
 }

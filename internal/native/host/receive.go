@@ -95,8 +95,9 @@ func (s *session) seen(claim uint64) float64 {
 	if claim == 0 {
 		return 0
 	}
-	if usual := now - s.roundTrip - float64(h.delay); step < usual-max(h.steps(slack), 2) {
-		step = usual
+	// A stream that stalls holds the acknowledgements back too, so their age counts as measured delay.
+	if trip := max(s.roundTrip, now-float64(s.ack.Step)); step < now-trip-float64(h.delay)-max(h.steps(slack), 2) {
+		step = now - s.roundTrip - float64(h.delay)
 	}
 	return min(max(step, 1), now)
 }

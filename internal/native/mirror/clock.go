@@ -46,7 +46,7 @@ func (s *Session) seen() uint64 {
 	if s.Header.Step == 0 {
 		return 0
 	}
-	return uint64(max(s.shownStep(), 1) * wire.SeenScale)
+	return uint64(min(max(s.shownStep(), 1), float64(s.Header.Step)) * wire.SeenScale)
 }
 
 // Paused reports whether the room's clock stands.

@@ -119,7 +119,7 @@ func (s *Session) sendFrame() {
 	}
 	size := 0
 	for _, p := range s.pending {
-		if size += max(len(p.Value), 1); size > wire.FrameRequestBytes {
+		if size += max(len(p.Value), 1); size > wire.FrameRequestBytes || len(f.Requests) == wire.FrameRequests {
 			break
 		}
 		f.Requests = append(f.Requests, p.Request)

@@ -18,7 +18,7 @@ type Step struct {
 
 const (
 	// fade is the time in which a correction's offset falls to a third.
-	fade = 100 * time.Millisecond
+	fade = 35 * time.Millisecond
 	// makeUp is the most that is made up after a stall, and unanswered the most that is predicted ahead.
 	makeUp, unanswered = 250 * time.Millisecond, 2 * time.Second
 	slowly             = 0.9
@@ -49,12 +49,32 @@ type predicted struct {
 
 // Hold sets the input that each step repeats, or none if t is nil.
 func (s *Session) Hold(t *schema.Type, payload mem.Ptr) {
-	if t == nil {
-		s.held = nil
-		return
+	// A share of this step has been shown with the old input, so the difference fades instead of jumping.
+	s.addPreview(1)
+	if s.held = nil; t != nil {
+		s.held = &input{Input: wire.Input{Value: codec.Append(nil, t, payload, 0)}, typ: t, payload: t.New()}
+		codec.Read(&wire.Reader{Data: s.held.Value}, t, s.held.payload)
 	}
-	s.held = &input{Input: wire.Input{Value: codec.Append(nil, t, payload, 0)}, typ: t, payload: t.New()}
-	codec.Read(&wire.Reader{Data: s.held.Value}, t, s.held.payload)
+	s.addPreview(-1)
+}
+
+// addPreview adds to the offsets the part of the next step that is being shown, times sign.
+func (s *Session) addPreview(sign float64) {
+	for _, e := range s.driven {
+		p, next := e.predicted, s.preview(e)
+		for i, part := range e.kind.smooth {
+			p.offsets[i] += sign * s.share * (part.Number(next.Add(part.Offset)) - part.Number(p.row.Add(part.Offset)))
+		}
+	}
+}
+
+// preview is a driven row after one more step with the input now held.
+func (s *Session) preview(e *Entity) mem.Ptr {
+	next := e.Table.Type.New()
+	if e.Table.Type.Copy(next, e.predicted.row); s.running() {
+		s.run(e, next, s.held)
+	}
+	return next
 }
 
 // advance runs the steps that are due, and sends a frame for them.
@@ -77,7 +97,7 @@ func (s *Session) advance(elapsed time.Duration) {
 }
 
 func (s *Session) running() bool {
-	return s.held != nil && s.Header.Step != 0 && !s.Paused() && float64(len(s.inputs)) < s.steps(unanswered)
+	return s.held != nil && s.Welcome != nil && s.Header.Step != 0 && !s.Paused() && float64(len(s.inputs)) < s.steps(unanswered)
 }
 
 func (s *Session) takeInput() {
@@ -149,10 +169,7 @@ func (s *Session) showPrediction(e *Entity, row mem.Ptr) {
 	if p == nil {
 		return
 	}
-	next := t.New()
-	if t.Copy(next, p.row); s.running() {
-		s.run(e, next, s.held)
-	}
+	next := s.preview(e)
 	for i := range t.Fields {
 		if f := &t.Fields[i]; f.Write == schema.Predicted {
 			f.Type.Copy(f.In(row), f.In(p.row))

@@ -8,6 +8,7 @@ const SeenScale = 64
 // What a frame repeats.
 const (
 	FrameInputs       = 12
+	FrameRequests     = 64
 	FrameRequestBytes = 512
 )
 
