@@ -29,9 +29,13 @@ type Limits struct {
 	// RequestsPerSecond is how many of a client's requests are judged; the rest are refused with [CodeRate].
 	// The default is 1,000.
 	RequestsPerSecond int
-	// MessagesPerSecond counts all that a client sends, each relayed copy and each report included. A client
-	// that passes it is dropped. The default is 20,000.
+	// MessagesPerSecond counts all that a client sends, each relayed copy and each report included, and
+	// one more for every 256 bytes. A client that passes it is dropped. The default is 20,000.
 	MessagesPerSecond int
+	// SharedBytesPerSecond is how much one client may have passed on to others: relayed calls, and the strings
+	// and lists that it reports. The rest is refused with [CodeRate], and so is one value larger than this. The
+	// default is 60,000.
+	SharedBytesPerSecond int
 	// BacklogBytes is how far a client may fall behind in reading before it is dropped. The default is 4 MiB.
 	BacklogBytes int
 	// Timeout is how long a client may stay silent, or take to authenticate. The default is 30 seconds, since
@@ -69,6 +73,7 @@ func (l Limits) withDefaults() (Limits, error) {
 		PathIDs:               cmp.Or(l.PathIDs, 16384),
 		RequestsPerSecond:     cmp.Or(l.RequestsPerSecond, 1000),
 		MessagesPerSecond:     cmp.Or(l.MessagesPerSecond, 20000),
+		SharedBytesPerSecond:  cmp.Or(l.SharedBytesPerSecond, 60000),
 		BacklogBytes:          cmp.Or(l.BacklogBytes, 4<<20),
 		Timeout:               cmp.Or(l.Timeout, 30*time.Second),
 		Grace:                 cmp.Or(l.Grace, 15*time.Second),

@@ -79,5 +79,7 @@ func printHowToJoin(game *Game, config Config, addr netip.AddrPort) {
 			"  ENetMultiplayerPeer.create_client(%q, %d)\n"+
 			"  WebSocketMultiplayerPeer.create_client(\"ws%s://%s\")\n", addr.Addr(), addr.Port(), secure, addr)
 	}
-	fmt.Printf("Deemster's own clients connect to %s or ws%s://%[1]s\n", addr, secure)
+	if config.admitsNative() {
+		fmt.Printf("Deemster's own clients connect to %s or ws%s://%[1]s\n", addr, secure)
+	}
 }

@@ -87,6 +87,24 @@ func (r *Request[T]) Limit(count int, per time.Duration) *Request[T] {
 	return r
 }
 
+// DeliverIf narrows who gets a relayed call, as for team chat. The rule is asked for each recipient that the
+// sender addressed, after the filter has accepted the call.
+func (r *Request[T]) DeliverIf(rule func(tx *Tx, from, to Peer, call T) bool) *Request[T] {
+	if r.core.Relay == nil {
+		r.game.core().Fail(fmt.Errorf("%s: DeliverIf is for a relayed call: declare it with HandleRelay", r.core.Type.Name()))
+	}
+	r.core.Deliver = func(tx *world.Tx, from, to world.Peer, call mem.Ptr) bool {
+		return rule((*Tx)(tx), Peer(from), Peer(to), *mem.As[T](call))
+	}
+	return r
+}
+
+// ServerOnly refuses the request from every client, with [CodeAuthority]. Only [Request.Ask] can then send it.
+func (r *Request[T]) ServerOnly() *Request[T] {
+	r.core.ServerOnly = true
+	return r
+}
+
 // Unreliable has native clients send the request once, so that it may be lost but is never late. A relayed one
 // goes on in the same way. On Godot's protocol the RPC's own mode decides.
 func (r *Request[T]) Unreliable() *Request[T] {

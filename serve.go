@@ -32,11 +32,14 @@ type Config struct {
 	Listen string
 	// OnListen, if set, is told the address once clients can connect.
 	OnListen func(netip.AddrPort)
-	// Godot holds the game's bindings to the Godot project that plays it. Without one, only native clients
-	// can join. With one that has Authenticate, only Godot's can.
+	// Godot holds the game's bindings to the Godot project that plays it.
 	Godot *godot.Project
-	// Web, if set, is served over HTTP at the same address: the game's page. The browser client is always
-	// there, at /deemster/deemster.js.
+	// Native admits Deemster's own clients to a game that has a Godot project; Web and Local imply it. They need
+	// no bindings, so they see every field that its tag allows, and may send every request that is not
+	// [Request.ServerOnly]. A project with Authenticate turns them away all the same.
+	Native bool
+	// Web, if set, is served over HTTP at the same address: the game's page. If it holds nothing but one
+	// folder, as an embed.FS does, that is the root. The browser client is always there, at /deemster/deemster.js.
 	Web fs.FS
 	// Local, if set, lets clients in this process join without a socket.
 	Local *Local
@@ -80,9 +83,13 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 		Nesting: limits.Nesting, Requests: requests, Messages: messages, EventBytes: limits.BacklogBytes,
 		BytesPerSecond: limits.SendBytesPerSecond, Timeout: limits.Timeout, Grace: limits.Grace, Rewind: limits.Rewind,
 	}
+	if !config.admitsNative() {
+		native.Barred = "this server admits only stock Godot clients, since Config.Native is not set"
+	}
 	_, _ = cryptorand.Read(native.Secret[:])
 	room, err := stage.Open(stage.Config{
 		Game: game.core(), Godot: spec, Native: native, Seed: seed, AuthTimeout: limits.Timeout, Log: log, Audit: audit,
+		SharedBytes: rate.PerSecond(limits.SharedBytesPerSecond),
 		Limits: adapter.Limits{
 			Nesting: limits.Nesting, PathIDs: limits.PathIDs, QueueBytes: limits.BacklogBytes,
 			Requests: requests, Messages: messages,
@@ -112,6 +119,10 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 		config.OnListen(listener.Addr())
 	}
 	return listener.Run(ctx, game.core().Time)
+}
+
+func (c *Config) admitsNative() bool {
+	return c.Godot == nil || c.Native || c.Web != nil || c.Local != nil
 }
 
 func specOf(project *godot.Project) *binding.Spec {

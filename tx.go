@@ -27,7 +27,8 @@ func (tx *Tx) Tick() uint64 { return tx.room().Tick() }
 // Delta is the length of a tick in seconds, to multiply a speed by. It never varies.
 func (tx *Tx) Delta() float64 { return 1 / float64(tx.room().Game.Rate) }
 
-// Rand is the room's seeded generator. Unlike other generators it is undone with the transaction.
+// Rand is the room's seeded generator. Unlike other generators it is undone with the transaction. It is
+// not cryptographic, so draw no secret from it.
 func (tx *Tx) Rand() *rand.Rand { return tx.core().Random() }
 
 // Peers yields the room's players in the order in which they joined.

@@ -53,7 +53,7 @@ func run(argument string) error {
 	defer cancel()
 	out := json.NewEncoder(os.Stdout)
 	return deemster.Serve(ctx, newGame(w, out), deemster.Config{
-		Listen: fmt.Sprintf("127.0.0.1:%d", w.Port), Godot: project, Seed: w.Seed,
+		Listen: fmt.Sprintf("127.0.0.1:%d", w.Port), Godot: project, Native: true, Seed: w.Seed,
 		Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})),
 		OnListen: func(netip.AddrPort) {
 			_ = out.Encode(map[string]string{"listening": "Deemster on " + runtime.Version()})

@@ -3,14 +3,11 @@ package main
 
 import (
 	"embed"
-	"io/fs"
 
 	"github.com/deemster/deemster"
 )
 
 //go:embed web
-var files embed.FS
-
-var web, _ = fs.Sub(files, "web") // fails only for a malformed name
+var web embed.FS
 
 func main() { deemster.Main(newGame(), deemster.Config{Web: web}) }

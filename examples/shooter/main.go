@@ -3,7 +3,6 @@ package main
 
 import (
 	"embed"
-	"io/fs"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/godot"
@@ -14,9 +13,7 @@ import (
 var manifest []byte
 
 //go:embed web
-var files embed.FS
-
-var web, _ = fs.Sub(files, "web") // fails only for a malformed name
+var web embed.FS
 
 func main() { deemster.Main(newShooter().game, deemster.Config{Godot: bind(manifest), Web: web}) }
 

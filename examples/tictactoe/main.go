@@ -4,7 +4,6 @@ package main
 import (
 	"embed"
 	"flag"
-	"io/fs"
 	"log/slog"
 	"net/netip"
 
@@ -12,9 +11,7 @@ import (
 )
 
 //go:embed web
-var files embed.FS
-
-var web, _ = fs.Sub(files, "web") // fails only for a malformed name
+var web embed.FS
 
 func main() {
 	host := flag.Bool("host", false, "play in this terminal")

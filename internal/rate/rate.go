@@ -18,11 +18,17 @@ type Bucket struct {
 }
 
 // Take uses up one turn, and reports whether there was one.
-func (b *Bucket) Take(rate Rate, now time.Duration) bool {
+func (b *Bucket) Take(rate Rate, now time.Duration) bool { return b.TakeN(rate, now, 1) }
+
+// Weight is how many messages one of a size counts as, since the work that it causes grows with that.
+func Weight(bytes int) int { return 1 + bytes/256 }
+
+// TakeN uses up n turns if there are that many.
+func (b *Bucket) TakeN(rate Rate, now time.Duration, n int) bool {
 	if rate.Count == 0 {
 		return true
 	}
-	full := max(b.full, now) + rate.Per/time.Duration(rate.Count)
+	full := max(b.full, now) + rate.Per/time.Duration(rate.Count)*time.Duration(n)
 	if full-now > rate.Per {
 		return false
 	}

@@ -170,11 +170,11 @@ func TestRequestsPerSecond(t *testing.T) {
 		for range 100 {
 			c.say(true)
 		}
-		r.wait("all are answered or refused", func() bool { return len(c.Calls)+len(r.Refusals(deemster.CodeRate)) == 100 })
-		if most := 5 + int(5*time.Since(r.start).Seconds()); len(c.Calls) < 4 || len(c.Calls) > most {
+		r.wait("the allowance is used up", func() bool { return len(c.Calls) >= 4 && len(r.Refusals(deemster.CodeRate)) > 0 })
+		if most := 5 + int(5*time.Since(r.start).Seconds()); len(c.Calls) > most {
 			t.Errorf("%d requests were judged, want 4 to %d", len(c.Calls), most)
 		}
-		r.wantBounded("code=rate limit=5")
+		r.WaitLog("code=rate limit=5")
 		if bystander.wantEcho("still here"); c.CloseReason != "" {
 			t.Errorf("the client was dropped: %s", c.CloseReason)
 		}

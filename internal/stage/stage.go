@@ -16,6 +16,7 @@ import (
 	"github.com/deemster/deemster/internal/interest"
 	"github.com/deemster/deemster/internal/link"
 	"github.com/deemster/deemster/internal/native/host"
+	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/throttle"
 	"github.com/deemster/deemster/internal/world"
 )
@@ -28,6 +29,8 @@ type Config struct {
 	Native host.Config
 	Seed   uint64
 	Limits adapter.Limits
+	// SharedBytes is the room's.
+	SharedBytes rate.Rate
 	// AuthTimeout bounds an authentication exchange.
 	AuthTimeout time.Duration
 	Log         *slog.Logger
@@ -67,6 +70,7 @@ func Open(config Config) (s *Stage, err error) {
 	if s.room, err = world.NewRoom(config.Game, config.Seed); err != nil {
 		return nil, fmt.Errorf("the room did not start: %w", err)
 	}
+	s.room.SharedBytes = config.SharedBytes
 	s.sight, s.publish = interest.New(s.room), s.replicate
 	s.native = host.New(s.room, s.sight, config.Native, s.log)
 	if plan != nil {

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"fmt"
 	"log/slog"
 
 	"github.com/deemster/deemster/internal/mem"
@@ -36,14 +37,18 @@ type Input struct {
 	Request *Request
 	Payload mem.Ptr // borrowed, and may be changed
 	// Number is the sender's for a request, and Seen the step at which it was showing others. Either may be zero.
-	Number  uint64
-	Seen    float64
+	Number uint64
+	Seen   float64
+	// Size is the bytes that a request or a report took on the wire.
+	Size    int
 	To      Peer
 	Entity  Handle
 	Field   int
 	Token   uint64
 	Text    string
 	Refusal *Refusal
+
+	inner bool // the game's own code asked
 }
 
 // Apply judges an input at once. It returns nil if the input was accepted.
@@ -67,7 +72,7 @@ func (r *Room) Apply(in Input) *Refusal {
 		return refusal
 	case Forward:
 		return r.judge(Cause{in.Peer, in.Request.Type.Name()}, func(tx *Tx) error {
-			tx.Emit(in.Request.Relay, in.Payload, Recipients{Only: in.To}, in.Peer)
+			tx.forward(in.Request, in.Payload, in.Peer, in.To)
 			return nil
 		})
 	case Report:
@@ -87,6 +92,9 @@ func (r *Room) ask(in *Input) *Refusal {
 		if refusal := r.screen(from, request.Type, payload, schema.AllFields); refusal != nil {
 			return refusal
 		}
+		if refusal := r.admit(in); refusal != nil {
+			return refusal
+		}
 		if request.Drives != nil && in.Kind == Ask {
 			return r.hold(in)
 		}
@@ -94,7 +102,7 @@ func (r *Room) ask(in *Input) *Refusal {
 			return err
 		}
 		if from == Host && request.Relay != nil { // a client names its recipients, in Forward inputs
-			tx.Emit(request.Relay, payload, Recipients{}, Host)
+			tx.forward(request, payload, Host, 0)
 		}
 		return nil
 	})
@@ -102,6 +110,45 @@ func (r *Room) ask(in *Input) *Refusal {
 		_ = r.judge(cause, func(tx *Tx) error { return request.Tell(tx, from, refusal.Code) })
 	}
 	return refusal
+}
+
+// admit holds a client's request to who may send it, and how much of it.
+func (r *Room) admit(in *Input) *Refusal {
+	request := in.Request
+	switch {
+	case in.inner:
+	case request.ServerOnly:
+		return Refuse(CodeAuthority)
+	case request.OwnerOnly:
+		if e := r.Find(*mem.As[Handle](request.Type.Subject().In(in.Payload))); e == nil || e.Owner != in.Peer {
+			return Refuse(CodeAuthority)
+		}
+	}
+	if request.Relay != nil {
+		return r.share(in)
+	}
+	return nil
+}
+
+// share charges a player for bytes that go on to others, so that it cannot bury them.
+func (r *Room) share(in *Input) *Refusal {
+	if p := r.players[in.Peer]; p != nil && !p.shared.TakeN(r.SharedBytes, r.Game.Time(r.steps), in.Size) {
+		return Refuse(CodeRate, slog.Int("bytes", in.Size), slog.Int("limit", r.SharedBytes.Count), slog.Duration("per", r.SharedBytes.Per))
+	}
+	return nil
+}
+
+// forward passes a relayed request on to one player, or to all if to is zero.
+func (tx *Tx) forward(request *Request, call mem.Ptr, from, to Peer) {
+	if request.Deliver == nil {
+		tx.Emit(request.Relay, call, Recipients{Only: to}, from)
+		return
+	}
+	for _, peer := range tx.room.present {
+		if peer != from && (to == 0 || to == peer) && request.Deliver(tx, from, peer, call) {
+			tx.Emit(request.Relay, call, Recipients{Only: peer}, from)
+		}
+	}
 }
 
 // report judges each field by itself, so that a bad value in one does not hold back the others.
@@ -116,8 +163,11 @@ func (r *Room) report(in *Input) *Refusal {
 	return r.judge(Cause{in.Peer, e.Table.reportName}, func(tx *Tx) error {
 		switch {
 		case !e.Writes(in.Peer, field):
-			return Refuse(CodeAuthority, slog.String("field", e.Table.Row.Name()+"."+field.Name), slog.Uint64("entity", e.ID),
-				slog.Any("value", reported.Value(field.Type.Go).Interface()))
+			value := reported.Value(field.Type.Go).Interface()
+			if !field.Type.Flat {
+				value = fmt.Sprintf("%.200s", fmt.Sprint(value))
+			}
+			return Refuse(CodeAuthority, slog.String("field", e.Table.Row.Name()+"."+field.Name), slog.Uint64("entity", e.ID), slog.Any("value", value))
 		case in.Token != e.Token:
 			return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.Uint64("token", in.Token), slog.Uint64("current", e.Token))
 		case rule == nil && field.Type.Equal(reported, field.In(e.Row)):
@@ -125,6 +175,11 @@ func (r *Room) report(in *Input) *Refusal {
 		}
 		if refusal := r.screen(in.Peer, e.Table.Row, in.Payload, field.Bit()); refusal != nil {
 			return refusal
+		}
+		if !field.Type.Flat {
+			if refusal := r.share(in); refusal != nil {
+				return refusal
+			}
 		}
 		tx.Edit(e)
 		if rule != nil {

@@ -14,6 +14,7 @@ type player struct {
 	identity string
 	avatars  []Handle      // by table index
 	buckets  []rate.Bucket // by request index
+	shared   rate.Bucket
 	groups   []string
 	owned    roster // what it owns or holds
 	// held is the input that runs in every tick until another comes, for a player who does not number them.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/mem"
+	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/schema"
 )
 
@@ -14,6 +15,8 @@ type Room struct {
 	Game *Game
 	// Eyes is set by whatever decides who sees what, before the first input.
 	Eyes Eyes
+	// SharedBytes limits what one player has passed on to others. The zero Rate allows any amount.
+	SharedBytes rate.Rate
 	// Past, if set, knows what entities were like when a player saw them.
 	Past Past
 

@@ -127,5 +127,5 @@ func (tx *Tx) Emit(event *Event, payload mem.Ptr, to Recipients, from Peer) {
 // Ask queues a request, which is judged at the start of the next step as if from had sent it.
 func (tx *Tx) Ask(request *Request, from Peer, payload mem.Ptr) {
 	r := tx.writing()
-	r.asks = append(r.asks, Input{Kind: Ask, Peer: from, Request: request, Payload: payload})
+	r.asks = append(r.asks, Input{Kind: Ask, Peer: from, Request: request, Payload: payload, inner: true})
 }

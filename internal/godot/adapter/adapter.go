@@ -40,6 +40,7 @@ type Adapter struct {
 	now  time.Duration
 	step uint64
 
+	sender  world.Peer // whose message is being read
 	players map[world.Peer]*player
 	byID    map[int32]*player
 	clients []*client // those whose join has been published

@@ -104,6 +104,9 @@ func (c *client) call(out *outgoing, v *view) {
 	}
 	anchor := call.On[v.node.form]
 	if anchor.Owner && !call.AnyPeer {
+		if from != nil && from != v.node.owner {
+			return
+		}
 		from = v.node.owner // Godot runs it only from the node's authority
 	}
 	rpc := wire.RPC{Method: call.Method, Count: uint8(len(call.Args.List)), Args: out.args}

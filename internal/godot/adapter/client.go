@@ -45,6 +45,7 @@ type client struct {
 	paths              map[uint32]*theirPath
 	relays             map[*binding.Call]*relay
 	messages, requests rate.Bucket
+	ratedIn            uint64 // one more than the last step in which it passed the limit on requests
 	// syncTime is that of the client's newest SYNC, and counts until syncUntil.
 	syncTime  uint16
 	syncUntil time.Duration
@@ -109,10 +110,19 @@ func (c *client) send(channel uint8, mode link.Mode, message []byte) {
 
 func (c *client) write(channel uint8, mode link.Mode, message []byte) {
 	if c.stream && len(message) > maxStreamMessage {
+		if from, _, _ := wire.ParseRelay(message); isRelay(message) { // one player must not be able to drop another
+			c.a.log.Log(slog.LevelWarn, "relay too large", "a relayed message is too large for a WebSocket client, and is left out", "godot_id", from)
+			return
+		}
 		c.expel("a message is too large for Godot's WebSocket client", "bytes", len(message), "fix", "split the value over several rows or calls")
 		return
 	}
 	c.conn.Send(channel, mode, message)
+}
+
+func isRelay(message []byte) bool {
+	kind, _ := wire.KindOf(message)
+	return kind == wire.KindRelay
 }
 
 // start begins a message from the server, or in the name of a player.

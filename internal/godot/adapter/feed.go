@@ -102,7 +102,7 @@ func (a *Adapter) audience(f *feed, owner bool) (fields schema.Mask, goes bool) 
 
 func (a *Adapter) changed(f *feed, fields schema.Mask) {
 	s := f.stream
-	if f.withheld && f.from.guest && fields&(s.Always.Watch|s.OnChange.Watch) != 0 { // its report went straight to the room
+	if f.withheld && fields&(s.Always.Watch|s.OnChange.Watch) != 0 { // whichever way the change came
 		f.withheld, a.unveiled = false, append(a.unveiled, f)
 	}
 	if fields&s.Always.Watch != 0 {

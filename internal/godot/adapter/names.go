@@ -103,9 +103,13 @@ func (n *names) Entity(label any, t *schema.Type) world.Handle {
 	return found.entity.Handle
 }
 
+// named takes a name that several nodes have for the sender's own, and otherwise for none.
 func (n *names) named(table *world.Table, name string) *record {
-	if scene := n.byName[nodeName{table, name}]; scene != nil {
-		return scene.record
+	scenes := n.byName[nodeName{table, name}]
+	for _, scene := range scenes {
+		if len(scenes) == 1 || scene.entity.Owner == n.sender {
+			return scene.record
+		}
 	}
 	id, _ := strconv.ParseUint(strings.TrimPrefix(name, table.Row.Name()), 10, 64)
 	if r := n.byKey[id]; r != nil && plainName(r.entity) == name {

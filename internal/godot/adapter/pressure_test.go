@@ -25,6 +25,9 @@ func (s *sink) Send(_ uint8, mode link.Mode, message []byte) {
 	if !s.reads && mode == link.Reliable {
 		s.backlog += len(message)
 	}
+	if s.Receiver == nil {
+		return // its peer id
+	}
 	switch kind, _ := wire.KindOf(message); kind {
 	case wire.KindSimplifyPath:
 		s.announced = must(wire.ParseSimplifyPath(message)).ID
@@ -50,7 +53,7 @@ func (w *world) connect() *sink {
 
 func TestAClientThatConfirmsNothingIsDropped(t *testing.T) {
 	w, s := start(t, 1), &sink{reads: true}
-	must(w.Stage.Accept(s, link.Hello{Stream: true}))
+	s.Receiver = must(w.Stage.Accept(s, link.Hello{Stream: true}))
 	w.Until("it is dropped", func() bool { return strings.Contains(s.reason, "confirms no node path") })
 }
 

@@ -2,22 +2,24 @@ package adapter
 
 import (
 	"bytes"
+	"iter"
 	"log/slog"
 	"maps"
-	"path"
+	"strings"
 
 	"github.com/deemster/deemster/internal/godot/binding"
 	"github.com/deemster/deemster/internal/godot/wire"
 	"github.com/deemster/deemster/internal/link"
+	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/world"
 )
 
-// maxPath is the length of the longest node path that a client may send.
-const maxPath = 512
+// The longest and the deepest node path that a client may send.
+const maxPath, maxDepth = 512, 32
 
 // Receive implements link.Receiver.
 func (c *client) Receive(message []byte) {
-	if c.closed || !c.count() {
+	if c.closed || !c.count(rate.Weight(len(message))) {
 		return
 	}
 	if c.joiner != nil {
@@ -28,6 +30,7 @@ func (c *client) Receive(message []byte) {
 		return
 	}
 	to := wire.Server
+	c.a.sender = c.peer
 	kind, err := wire.KindOf(message)
 	if err == nil && kind == wire.KindRelay {
 		if to, message, err = wire.ParseRelay(message); err == nil {
@@ -41,9 +44,9 @@ func (c *client) Receive(message []byte) {
 	}
 }
 
-// count charges one message, and reports whether the client may go on.
-func (c *client) count() bool {
-	if limit := c.a.limits.Messages; !c.messages.Take(limit, c.a.now) {
+// count charges messages, and reports whether the client may go on.
+func (c *client) count(n int) bool {
+	if limit := c.a.limits.Messages; !c.messages.TakeN(limit, c.a.now, n) {
 		c.expel("too many messages", "per_second", limit.Count)
 	}
 	return !c.closed
@@ -104,7 +107,8 @@ func (c *client) refuse(what, code string, details ...slog.Attr) {
 func (c *client) mayRequest(what string) bool {
 	limit := c.a.limits.Requests
 	allowed := c.requests.Take(limit, c.a.now)
-	if !allowed {
+	if !allowed && c.ratedIn != c.a.step+1 { // one entry a step stands for the flood
+		c.ratedIn = c.a.step + 1
 		c.refuse(what, world.CodeRate, slog.Int("limit", limit.Count), slog.Duration("per", limit.Per))
 	}
 	return allowed
@@ -162,10 +166,22 @@ func (c *client) follow(p *theirPath) (*view, *binding.Anchor) {
 	return v, anchor
 }
 
+// upwards yields a clean path and then each of its ancestors, or nothing if it is too deep.
+func upwards(full string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if strings.Count(full, "/") >= maxDepth {
+			return
+		}
+		for at := full; at != "" && yield(at); {
+			at = at[:max(strings.LastIndexByte(at, '/'), 0)]
+		}
+	}
+}
+
 // lookUp tries the scenes around a path from the innermost out, and prefers one in which the node is bound.
 func (c *client) lookUp(wirePath string) (found *view, anchor *binding.Anchor) {
 	full := binding.Join(c.a.plan.Root, wirePath)
-	for at := full; at != "." && at != "/"; at = path.Dir(at) {
+	for at := range upwards(full) {
 		for _, n := range [...]*node{c.a.placed[at], c.a.scenes[at]} {
 			v := c.views[n]
 			if v == nil || v.state != shown {

@@ -30,6 +30,9 @@ func (c *client) receiveReports(kind wire.Kind, message []byte) error {
 		return err
 	}
 	for entry := range entries.All() {
+		if !c.count(1) {
+			break
+		}
 		f := c.feedFor(entry.ID)
 		if f == nil || f.stream.Ignored {
 			continue
@@ -38,7 +41,7 @@ func (c *client) receiveReports(kind wire.Kind, message []byte) error {
 		if kind == wire.KindSync {
 			list, mask = f.stream.Always.List, math.MaxUint64
 		}
-		if err := c.receiveEntry(f, list, mask, entry.Values); err != nil || !c.count() {
+		if err := c.receiveEntry(f, list, mask, entry.Values); err != nil {
 			return err
 		}
 	}
@@ -103,7 +106,7 @@ func (c *client) receiveEntry(f *feed, list []binding.Value, mask uint64, data [
 	accepted := true
 	for i := range list {
 		if value := &list[i]; has(i) && value.Source == binding.FromField {
-			accepted = c.receiveValue(f, value, row) && accepted
+			accepted = c.receiveValue(f, value, row, len(data)) && accepted
 		}
 	}
 	if f.withheld && f.from == c.player && accepted {
@@ -113,7 +116,7 @@ func (c *client) receiveEntry(f *feed, list []binding.Value, mask uint64, data [
 }
 
 // receiveValue passes a value on to the room, unless it only repeats what the server has said.
-func (c *client) receiveValue(f *feed, value *binding.Value, row mem.Ptr) bool {
+func (c *client) receiveValue(f *feed, value *binding.Value, row mem.Ptr, size int) bool {
 	a, n, field := c.a, f.node, value.Field
 	own, echo := f.from == c.player, false
 	if own {
@@ -131,7 +134,13 @@ func (c *client) receiveValue(f *feed, value *binding.Value, row mem.Ptr) bool {
 	if (!own || field.Write != schema.OwnerWrites) && (echo || a.alike(value, n, row)) {
 		return true
 	}
-	refusal := a.room.Apply(world.Input{Kind: world.Report, Peer: c.peer, Entity: n.entity.Handle, Field: field.Index, Token: n.token, Payload: row})
+	if c.ratedIn == a.step+1 {
+		return false
+	}
+	refusal := a.room.Apply(world.Input{Kind: world.Report, Peer: c.peer, Entity: n.entity.Handle, Field: field.Index, Token: n.token, Payload: row, Size: size})
+	if refusal != nil {
+		c.mayRequest("report") // a refused one counts, which bounds the audit log
+	}
 	if own && refusal == nil {
 		field.Type.Copy(field.In(n.report.stored), field.In(n.entity.Row))
 	}

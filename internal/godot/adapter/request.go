@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
-	"path"
 	"time"
 
 	"github.com/deemster/deemster/internal/godot/binding"
@@ -56,7 +55,7 @@ func (c *client) receiveRPC(rpc wire.RPC, to int32) {
 // scripts run as soon as it loads the scene, which is before the server can know that it has.
 func (c *client) earlyCall(scene *node, anchor *binding.Anchor, method uint16) (*node, *binding.Call) {
 	full := binding.Join(scene.path, anchor.Path)
-	for at := full; at != "." && at != "/"; at = path.Dir(at) {
+	for at := range upwards(full) {
 		n := c.a.placed[at]
 		if n == nil || !n.entity.Live() || !c.a.sight.Sees(c.peer, n.entity) {
 			continue
@@ -107,7 +106,7 @@ func (c *client) ask(call *binding.Call, n *node, rpc wire.RPC, payload mem.Ptr)
 		c.refuse(t.Name(), world.CodeMalformed, slog.String("error", err.Error()))
 		return false
 	}
-	return c.a.room.Apply(world.Input{Kind: world.Ask, Peer: c.peer, Request: call.Request, Payload: payload}) == nil
+	return c.a.room.Apply(world.Input{Kind: world.Ask, Peer: c.peer, Request: call.Request, Payload: payload, Size: len(rpc.Args)}) == nil
 }
 
 func (c *client) decode(call *binding.Call, rpc wire.RPC, payload mem.Ptr) error {
@@ -142,7 +141,7 @@ func (c *client) decode(call *binding.Call, rpc wire.RPC, payload mem.Ptr) error
 }
 
 // copiesWithin is how long after a relayed call its copies may come, resends included.
-const copiesWithin = 2 * time.Second
+const copiesWithin = time.Second
 
 // A relay is a client's last call of one method. Godot sends rpc() as a copy for each peer, and nothing marks
 // them as one call. So equal calls count as one until a recipient comes up a second time.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"log/slog"
 	"path"
+	"slices"
 	"strconv"
 
 	"github.com/deemster/deemster/internal/godot/binding"
@@ -19,7 +20,7 @@ type tree struct {
 	alone  []*node            // by form index
 	// A placed node may have the path of its host, so those have a map of their own.
 	scenes, placed map[string]*node
-	byName         map[nodeName]*node // those whose name does not hold the entity's id
+	byName         map[nodeName][]*node // those whose name does not hold the entity's id
 	lastSerial     uint64
 
 	// homeless says that some record lacks a node for want of a host, and vacancy that it may find one now.
@@ -80,7 +81,7 @@ func (n *node) ownerID() int32 {
 }
 
 func (a *Adapter) plant() {
-	a.byKey, a.byName = map[uint64]*record{}, map[nodeName]*node{}
+	a.byKey, a.byName = map[uint64]*record{}, map[nodeName][]*node{}
 	a.scenes, a.placed = map[string]*node{}, map[string]*node{}
 	a.alone = make([]*node, len(a.plan.Forms))
 	for _, form := range a.plan.Forms {
@@ -220,7 +221,8 @@ func (a *Adapter) add(n *node, r *record) bool {
 	if index != nil {
 		index[n.path] = n
 		if form.Origin != binding.Spawned || form.ByOwner || form.Name != nil {
-			a.byName[nodeName{form.Table, n.name}] = n
+			name := nodeName{form.Table, n.name}
+			a.byName[name] = append(a.byName[name], n)
 		}
 	}
 	if n.host != nil && n.host.entity != nil {
@@ -250,7 +252,8 @@ func (a *Adapter) retire(n *node) {
 	n.retired, a.retired = true, append(a.retired, n)
 	a.closeFeeds(n)
 	delete(a.indexOf(n), n.path)
-	if name := (nodeName{n.form.Table, n.name}); a.byName[name] == n {
+	name := nodeName{n.form.Table, n.name}
+	if a.byName[name] = slices.DeleteFunc(a.byName[name], func(other *node) bool { return other == n }); len(a.byName[name]) == 0 {
 		delete(a.byName, name)
 	}
 	if host := n.host; host != nil && host.entity != nil {

@@ -172,6 +172,9 @@ func (r *resolver) checkCallable(call *Call, about string) {
 }
 
 func (r *resolver) listen(call *Call, about string) {
+	if !call.AnyPeer && call.Subject != nil {
+		call.Request.OwnerOnly = true // the handler relies on it, so it has to hold on the native protocol too
+	}
 	taken := call.On == nil && r.plan.Bytes != nil
 	if call.On == nil {
 		r.plan.Bytes = call

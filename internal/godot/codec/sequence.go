@@ -44,13 +44,18 @@ func sequence(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec, 
 			return variant.Array{Element: elementType, Items: values}
 		},
 		set: func(names Names, p mem.Ptr, value any) error {
-			values, ok := unpack(value)
-			if !ok {
+			n, at := unpack(value)
+			if at == nil {
 				return mismatch(value, as)
 			}
-			items, err := resize(t, p, len(values))
-			for i := 0; i < len(values) && err == nil; i++ {
-				err = item.set(names, items.At(i), values[i])
+			if n > 0 { // a byte for each item must not buy room for as many structs
+				if err := item.set(names, t.Elem.New(), at(0)); err != nil {
+					return err
+				}
+			}
+			items, err := resize(t, p, n)
+			for i := 0; i < n && err == nil; i++ {
+				err = item.set(names, items.At(i), at(i))
 			}
 			return err
 		},
@@ -65,20 +70,17 @@ func pack(values []any, as variant.Type) any {
 	return packed.Interface()
 }
 
-func unpack(value any) ([]any, bool) {
+// unpack views an Array or a packed array. For any other value, at is nil.
+func unpack(value any) (n int, at func(int) any) {
 	if array, ok := value.(variant.Array); ok {
-		return array.Items, true
+		return len(array.Items), func(i int) any { return array.Items[i] }
 	}
 	element, ok := variant.TypeNamed(packedItems[typeOf(value)])
 	if !ok {
-		return nil, false
+		return 0, nil
 	}
 	packed := reflect.ValueOf(value)
-	values := make([]any, packed.Len())
-	for i := range values {
-		values[i] = packed.Index(i).Convert(element.GoType()).Interface()
-	}
-	return values, true
+	return packed.Len(), func(i int) any { return packed.Index(i).Convert(element.GoType()).Interface() }
 }
 
 // resize gives the list at p new room for n items. Its old items may be shared, and stay as they are.

@@ -4,6 +4,7 @@ package door
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -56,7 +57,9 @@ type Door struct {
 
 // New returns a door to a room.
 func New(room Room, config Config) *Door {
-	d := &Door{room: room, config: config, random: rand.New(rand.NewPCG(config.Seed, 1))}
+	// Clients see these ids, so they must not lead back to the seed, which is also the room's.
+	ids := rand.NewChaCha8(sha256.Sum256(binary.LittleEndian.AppendUint64(nil, config.Seed)))
+	d := &Door{room: room, config: config, random: rand.New(ids)}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	return d
 }

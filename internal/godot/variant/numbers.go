@@ -81,6 +81,9 @@ func appendReal(buf []byte, x float64, width int) []byte {
 	if width == 8 {
 		return le.AppendUint64(buf, math.Float64bits(x))
 	}
+	if math.Abs(x) > math.MaxFloat32 && !math.IsInf(x, 0) { // what passed as finite has to arrive so
+		x = math.Copysign(math.MaxFloat32, x)
+	}
 	return le.AppendUint32(buf, math.Float32bits(float32(x)))
 }
 
