@@ -11,7 +11,8 @@ import (
 //
 // A native client numbers its inputs. They wait in a short buffer and run one a tick on average, however fast
 // they come, and a row does not step while none is there. An input that comes by a Godot RPC or by
-// [Request.Ask] is held instead: it runs in every tick until the next replaces it. None runs during a pause.
+// [Request.Ask] is held instead: it runs in every tick until the next of its type replaces it. None runs during
+// a pause.
 func HandleInput[T, I any](table *Table[T], step func(tx *Tx, ref Ref[T], row *T, input I) error) *Request[I] {
 	request := declareRequest[I](table.game, func(tx *world.Tx, from world.Peer, input mem.Ptr) (err error) {
 		tx.Room().Owned(from, table.core)(func(e *world.Entity) bool {

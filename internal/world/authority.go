@@ -77,18 +77,26 @@ func (r *Room) hold(in *Input) error {
 	if p == nil {
 		return gone("peer")
 	}
-	if p.held.Request != in.Request {
-		p.held = Input{Kind: Drive, Peer: in.Peer, Request: in.Request, Payload: in.Request.Type.New()}
+	if p.held == nil {
+		p.held = make([]Input, len(r.Game.Requests))
 	}
-	in.Request.Type.Copy(p.held.Payload, in.Payload)
+	held := &p.held[in.Request.Index]
+	if held.Request == nil {
+		*held = Input{Kind: Drive, Peer: in.Peer, Request: in.Request, Payload: in.Request.Type.New()}
+	}
+	held.inner = in.inner
+	in.Request.Type.Copy(held.Payload, in.Payload)
 	return nil
 }
 
 // runHeldInputs lets go of one that is refused, or it would be refused in every tick.
 func (r *Room) runHeldInputs() {
 	for _, peer := range r.present {
-		if p := r.players[peer]; p.held.Request != nil && r.Apply(p.held) != nil {
-			p.held = Input{}
+		held := r.players[peer].held
+		for i := range held {
+			if held[i].Request != nil && r.Apply(held[i]) != nil {
+				held[i] = Input{}
+			}
 		}
 	}
 }

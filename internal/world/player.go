@@ -17,8 +17,9 @@ type player struct {
 	shared   rate.Bucket
 	groups   []string
 	owned    roster // what it owns or holds
-	// held is the input that runs in every tick until another comes, for a player who does not number them.
-	held   Input
+	// held has the inputs that run in every tick until another of their type comes, for a player who does not
+	// number them. It is by request index.
+	held   []Input
 	kicked bool
 }
 

@@ -7,11 +7,12 @@ import (
 
 	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/native/wire"
+	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/world"
 )
 
 func (s *session) receive(message []byte) {
-	if !s.count() {
+	if !s.count(rate.Weight(len(message))) {
 		return
 	}
 	r := wire.Reader{Data: message}
@@ -35,9 +36,9 @@ func (s *session) receive(message []byte) {
 	}
 }
 
-// count charges one message or report, and reports whether the client may go on.
-func (s *session) count() bool {
-	if limit := s.host.config.Messages; !s.ended && !s.messages.Take(limit, s.host.now) {
+// count charges messages, and reports whether the client may go on.
+func (s *session) count(n int) bool {
+	if limit := s.host.config.Messages; !s.ended && !s.messages.TakeN(limit, s.host.now, n) {
 		s.expel("too many messages", "per_second", limit.Count)
 	}
 	return !s.ended
@@ -47,8 +48,23 @@ func (s *session) refuse(what, code string, details ...slog.Attr) {
 	_ = s.host.room.Apply(world.Input{Kind: world.Offend, Peer: s.peer, Text: what, Refusal: world.Refuse(code, details...)})
 }
 
+// mayRequest charges a request, or anything else that can make an audit entry. A flood makes one entry a step.
+func (s *session) mayRequest(what string) bool {
+	h, limit := s.host, s.host.config.Requests
+	if s.requests.Take(limit, h.now) {
+		return true
+	}
+	if next := h.room.Steps() + 1; s.floodedIn != next {
+		s.floodedIn = next
+		s.refuse(what, world.CodeRate, slog.Int("limit", limit.Count), slog.Duration("per", limit.Per))
+	}
+	return false
+}
+
 func (s *session) malformed(what string, err error) {
-	s.refuse(what, world.CodeMalformed, slog.String("error", err.Error()))
+	if s.mayRequest(what) {
+		s.refuse(what, world.CodeMalformed, slog.String("error", err.Error()))
+	}
 }
 
 func (s *session) receiveFrame(f *wire.Frame) {
@@ -74,11 +90,11 @@ func (s *session) receiveFrame(f *wire.Frame) {
 		s.queueInput(f.FirstInput+uint64(i), &f.Inputs[i])
 	}
 	// Reports go first: a shot is asked for from where the player has just moved to.
-	for i := 0; i < len(f.Reports) && s.count(); i++ {
+	for i := 0; i < len(f.Reports) && s.count(1); i++ {
 		s.report(&f.Reports[i])
 	}
 	for i := 0; i < len(f.Requests) && !s.ended; i++ {
-		if f.Requests[i].Number == s.requestsDone+1 && s.count() {
+		if f.Requests[i].Number == s.requestsDone+1 && s.count(1) {
 			s.request(&f.Requests[i])
 		}
 	}
@@ -109,7 +125,7 @@ func (s *session) judge(in world.Input, kind uint64, value []byte) (request *wor
 		s.malformed("request", errors.New("unknown kind"))
 		return nil, mem.Ptr{}
 	}
-	in.Peer, in.Request, in.Payload = s.peer, h.room.Game.Requests[kind], h.payloads[kind]
+	in.Peer, in.Request, in.Payload, in.Size = s.peer, h.room.Game.Requests[kind], h.payloads[kind], len(value)
 	if in.Seen != 0 {
 		in.Seen = max(in.Seen, float64(h.room.Steps())-h.steps(h.config.Rewind))
 	}
@@ -131,8 +147,7 @@ func (s *session) request(q *wire.Request) {
 		return
 	}
 	s.requestsDone = max(s.requestsDone, q.Number)
-	if limit := h.config.Requests; !s.requests.Take(limit, h.now) {
-		s.refuse("request", world.CodeRate, slog.Int("limit", limit.Count), slog.Duration("per", limit.Per))
+	if !s.mayRequest("request") {
 		s.tell(q.Kind, q.Number, world.CodeRate)
 		return
 	}
@@ -155,7 +170,7 @@ func (s *session) tell(kind, number uint64, code string) {
 func (s *session) report(p *wire.Report) {
 	h := s.host
 	i, seated := s.seatOf[p.Entity]
-	if !seated || s.seats[i].rep == nil || s.seats[i].rep.entity.Token != p.Token {
+	if !seated || s.seats[i].rep == nil || s.seats[i].rep.entity.Token != p.Token || s.floodedIn > h.room.Steps() {
 		return
 	}
 	t, e := s.seats[i].rep.table, s.seats[i].rep.entity
@@ -168,5 +183,8 @@ func (s *session) report(p *wire.Report) {
 		s.malformed("report", r.Err)
 		return
 	}
-	_ = h.room.Apply(world.Input{Kind: world.Report, Peer: s.peer, Entity: e.Handle, Field: field.Index, Token: p.Token, Payload: t.row})
+	in := world.Input{Kind: world.Report, Peer: s.peer, Entity: e.Handle, Field: field.Index, Token: p.Token, Payload: t.row, Size: len(p.Value)}
+	if h.room.Apply(in) != nil {
+		s.mayRequest("report")
+	}
 }

@@ -39,6 +39,7 @@ type session struct {
 	frame, requestsDone uint64
 	inputs              inputs
 	messages, requests  rate.Bucket
+	floodedIn           uint64 // the last step before which its requests ran out
 
 	kicked, ended bool
 	reason        string
