@@ -86,7 +86,7 @@ func (a *arena) say(tx *deemster.Tx, from deemster.Peer, ask Say) error {
 		return err
 	}
 	text := strings.TrimSpace(blank.ReplaceAllString(ask.Text, " "))
-	if err := check.All(must(me.Muted.Left(tx) == 0, codeMuted), must(text != "", codeEmpty)); err != nil {
+	if err := check.All(check.That(me.Muted.Left(tx) == 0, codeMuted), check.That(text != "", codeEmpty)); err != nil {
 		return err
 	}
 	if rude.MatchString(text) {
@@ -105,7 +105,7 @@ func (a *arena) say(tx *deemster.Tx, from deemster.Peer, ask Say) error {
 
 func (a *arena) ignore(tx *deemster.Tx, from deemster.Peer, ask Ignore) error {
 	me, err := a.voices.Avatar(tx, from)
-	if err := check.All(err, must(ask.Player != from && ask.Player.Present(tx), codeTarget)); err != nil {
+	if err := check.All(err, check.That(ask.Player != from && ask.Player.Present(tx), codeTarget)); err != nil {
 		return err
 	}
 	me.setIgnored(ask.Player, ask.Ignored)

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/enginetest"
 	"github.com/deemster/deemster/internal/servetest"
@@ -20,7 +19,9 @@ type client struct {
 }
 
 func serve(t *testing.T, a *arena) *servetest.Server {
-	return servetest.Start(t, a.game, deemster.Config{Godot: a.project, Seed: 1})
+	config := a.config()
+	config.Seed = 1
+	return servetest.Start(t, a.game, config)
 }
 
 func joined(g *enginetest.Godot) client {

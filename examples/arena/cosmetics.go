@@ -22,9 +22,9 @@ type Emote struct {
 }
 
 func (a *arena) declareCosmetics() {
-	deemster.HandleRelay[Footstep](a.game, nil).Limit(10, time.Second)
-	deemster.HandleRelay[MuzzleFlash](a.game, nil).Limit(10, time.Second)
-	deemster.HandleRelay[Emote](a.game, nil).Limit(3, time.Second)
+	deemster.HandleRelay[Footstep](a.game, nil).Limit(10, time.Second).Unreliable()
+	deemster.HandleRelay[MuzzleFlash](a.game, nil).Limit(10, time.Second).Unreliable()
+	deemster.HandleRelay[Emote](a.game, nil).Limit(3, time.Second).Unreliable()
 
 	node := a.project.Node("Cosmetics")
 	godot.Request[Footstep](node.RPC("_relay_footstep"))

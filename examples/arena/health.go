@@ -48,5 +48,6 @@ func (a *arena) respawn(tx *deemster.Tx, peer deemster.Peer) error {
 	}
 	*p.Health, *p.Energy = Health{HP: maxHP}, fullEnergy
 	p.Position, p.Velocity = a.spawnPoint(tx, p.Team), geom.Vec2{}
+	p.Life++
 	return nil
 }

@@ -11,7 +11,8 @@ const bagSize, potionHP = 6, 50
 // codeKind is for an item that is not the kind that the request needs.
 const codeKind deemster.Code = "kind"
 
-// Item is a thing in its owner's bag. An entity has one owner, so an item cannot be in two bags.
+// Item is a thing in its owner's bag, and nobody else sees it. An entity has one owner, so an item cannot be in
+// two bags.
 type Item struct {
 	Kind string `deemster:"see=owner"`
 }
@@ -31,6 +32,8 @@ type Drink struct{ Item deemster.Ref[Item] }
 
 func (a *arena) declareInventory() {
 	a.items = deemster.Declare[Item](a.game)
+	// Hiding the field is not enough: whoever sees a row learns its owner, and so could count bags and follow trades.
+	a.items.SeenIf(func(*deemster.Tx, deemster.Peer, deemster.Ref[Item], Item) bool { return false })
 	a.loadouts = deemster.Declare[Loadout](a.game)
 	a.game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
 		item := a.items.Spawn(tx, Item{sword})
@@ -52,17 +55,15 @@ func (a *arena) declareInventory() {
 // give moves an item into a player's bag, if it fits.
 func (a *arena) give(tx *deemster.Tx, to deemster.Peer, item deemster.Ref[Item]) error {
 	carried := 0
-	for other := range a.items.All(tx) {
-		if other.Owner(tx) == to {
-			carried++
-		}
+	for range a.items.Owned(tx, to) {
+		carried++
 	}
-	return check.All(must(carried < bagSize, codeFull), item.SetOwner(tx, to))
+	return check.All(check.That(carried < bagSize, codeFull), item.SetOwner(tx, to))
 }
 
 func (a *arena) equip(tx *deemster.Tx, me player, ask Equip) error {
 	item, err := a.items.Get(tx, ask.Item)
-	if err := check.All(err, check.Owns(tx, me.peer, ask.Item.Entity), must(item.Kind != potion, codeKind)); err != nil {
+	if err := check.All(err, check.Owns(tx, me.peer, ask.Item.Entity), check.That(item.Kind != potion, codeKind)); err != nil {
 		return err
 	}
 	me.Weapon, me.Equipped = item.Kind, ask.Item
@@ -71,7 +72,7 @@ func (a *arena) equip(tx *deemster.Tx, me player, ask Equip) error {
 
 func (a *arena) drink(tx *deemster.Tx, me player, ask Drink) error {
 	item, err := a.items.Get(tx, ask.Item)
-	if err := check.All(err, check.Owns(tx, me.peer, ask.Item.Entity), must(item.Kind == potion, codeKind), a.fighting(tx, me)); err != nil {
+	if err := check.All(err, check.Owns(tx, me.peer, ask.Item.Entity), check.That(item.Kind == potion, codeKind), a.fighting(tx, me)); err != nil {
 		return err
 	}
 	me.heal(potionHP)

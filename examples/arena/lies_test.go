@@ -32,6 +32,19 @@ type cast struct {
 	liar, foe, friend player
 }
 
+// set makes a scene in which nothing moves or comes back by itself.
+func (c cast) set(given func(cast)) {
+	for i, p := range []player{c.liar, c.foe, c.friend} {
+		*p.Health, *p.Energy, *p.Abilities, p.Reload = Health{HP: 60}, fullEnergy, Abilities{}, deemster.Cooldown{}
+		p.Position, p.Gold = at(-250+20*float64(i), 0), startingGold
+		p.rest.Start(c.tx, time.Hour)
+		p.Respawn.Start(c.tx, time.Hour)
+	}
+	if given != nil {
+		given(c)
+	}
+}
+
 type lie struct {
 	name string
 	// given changes the standard scene, in which the liar could attack, heal and dash.
@@ -42,21 +55,13 @@ type lie struct {
 
 func (b bout) clients() []client { return []client{b.liar, b.foe, b.friend} }
 
-// stage sets a scene in which nothing moves or comes back by itself, and waits until every screen has it.
+// stage sets a scene, and waits until every screen has it.
 func (b bout) stage(given func(cast)) (looks []look) {
 	var places []geom.Vec2
 	b.server.Do(func(tx *deemster.Tx) {
 		peers := slices.Collect(tx.Peers())
 		c := cast{tx, sure(b.player(tx, peers[0])), sure(b.player(tx, peers[1])), sure(b.player(tx, peers[2]))}
-		for i, p := range []player{c.liar, c.foe, c.friend} {
-			*p.Health, *p.Energy, *p.Abilities, p.Reload = Health{HP: 60}, fullEnergy, Abilities{}, deemster.Cooldown{}
-			p.Position, p.Gold = at(-250+20*float64(i), 0), startingGold
-			p.rest.Start(tx, time.Hour)
-			p.Respawn.Start(tx, time.Hour)
-		}
-		if given != nil {
-			given(c)
-		}
+		c.set(given)
 		places = []geom.Vec2{c.liar.Position, c.foe.Position, c.friend.Position}
 	})
 	for _, c := range b.clients() {
@@ -98,7 +103,7 @@ func (b bout) run(t *testing.T, lies []lie) {
 }
 
 func attack(target, weapon string, power int) string {
-	return fmt.Sprintf("Combat._client_request_attack.rpc_id(1, str(%s), %s, %d)", target, weapon, power)
+	return fmt.Sprintf("Combat._client_request_attack.rpc_id(1, str(%s), %s, %d, Movement.fighter(vars.foe).position)", target, weapon, power)
 }
 
 var (
@@ -128,20 +133,21 @@ var (
 		{"buying on credit", nil, `Shop.buy("staff")`, check.CodeResource},
 		{"a minted item", nil, `Inventory._broadcast_item.rpc(999, "staff")`, deemster.CodeUnbound},
 		{"a pick-up from afar", nil, `Pickups._client_request_take.rpc_id(1, Pickups.lying.keys()[0])`, check.CodeRange},
-		{"equipping an unowned weapon", nil, `Inventory.equip(vars.foes_sword)`, deemster.CodeAuthority},
-		{"attacking with an unowned weapon", nil, attack("vars.foe", "vars.foes_sword", 1), deemster.CodeAuthority},
+		{"equipping an unowned weapon", nil, `Inventory.equip(vars.foes_sword)`, deemster.CodeGone},
+		{"attacking with an unowned weapon", nil, attack("vars.foe", "vars.foes_sword", 1), deemster.CodeGone},
 		{"attacking with a weapon in the bag", nil, attack("vars.foe", "vars.bow", 1), codeUnequipped},
 		{"attacking nobody", nil, attack("12345", "Inventory.equipped", 1), deemster.CodeGone},
 		{"a hundredfold blow", nil, attack("vars.foe", "Inventory.equipped", 100), check.CodeMagnitude},
 		{"a blow from afar", func(c cast) { c.foe.Position = at(-160, 0) }, swing, check.CodeRange},
 		{"a shot through a wall", func(c cast) { c.liar.Position, c.foe.Position = at(-350, 0), at(-290, 0) }, swing, check.CodeSight},
+		{"a hit with the aim elsewhere", nil, `Combat._client_request_attack.rpc_id(1, str(vars.foe), Inventory.equipped, 1, Vector2.ZERO)`, codeMissed},
 		{"rapid fire", func(c cast) { c.liar.Reload.Start(c.tx, time.Hour) }, swing, check.CodeCooldown},
 		{"attacking without stamina", func(c cast) { c.liar.Stamina = 0 }, swing, check.CodeResource},
 		{"a team switch mid-match", nil, `Lobby.choose_team(1)`, codePhase},
 		{"a restart by ready", nil, `Lobby.set_ready(true)`, codePhase},
 		{"running fast", nil, `Movement._client_request_steer.rpc_id(1, Vector2(50, 0))`, check.CodeMagnitude},
 		{"steering to NaN", nil, `Movement._client_request_steer.rpc_id(1, Vector2(NAN, 0))`, deemster.CodeBounds},
-		{"selling another's item", nil, `Trade.propose(vars.friend, vars.foes_sword, 1)`, deemster.CodeAuthority},
+		{"selling another's item", nil, `Trade.propose(vars.friend, vars.foes_sword, 1)`, deemster.CodeGone},
 		{"a negative price", nil, `Trade.propose(vars.foe, vars.bow, -500)`, deemster.CodeBounds},
 		{"speaking as another", nil, `Chat._broadcast_line.rpc(vars.foe, "I give up")`, deemster.CodeUnbound},
 		{"an emote that does not exist", nil, `Cosmetics._relay_emote.rpc_id(vars.foe, 99)`, deemster.CodeBounds},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/check"
 	"github.com/deemster/deemster/godot"
 )
 
@@ -56,7 +57,7 @@ func (a *arena) admit(tx *deemster.Tx, peer deemster.Peer) error {
 		member.Team = blue
 	}
 	a.members.SpawnAvatar(tx, peer, member)
-	return must(a.members.Count(tx) <= maxPlayers, codeFull)
+	return check.That(a.members.Count(tx) <= maxPlayers, codeFull)
 }
 
 func (a *arena) chooseTeam(tx *deemster.Tx, me player, ask ChooseTeam) error {

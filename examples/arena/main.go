@@ -1,9 +1,10 @@
-// Arena hosts the team action game in ./godot. Each file is one domain: its tables, its requests, its rules, and
-// their bindings to the client's autoload of the same name.
+// Arena hosts a team action game for the Godot client in ./godot and the page in ./web. Each file is one domain:
+// its tables, its requests, its rules, and their bindings to the Godot client's autoload of the same name.
 package main
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/check"
@@ -15,11 +16,19 @@ import (
 //go:embed godot.json
 var manifest []byte
 
+//go:embed web
+var files embed.FS
+
 const tickRate = 60
 
 func main() {
 	a := newArena()
-	deemster.Main(a.game, deemster.Config{Godot: a.project})
+	deemster.Main(a.game, a.config())
+}
+
+func (a *arena) config() deemster.Config {
+	web, _ := fs.Sub(files, "web") // it fails only on a malformed name
+	return deemster.Config{Godot: a.project, Web: web}
 }
 
 // arena holds declarations. All state is in the tables, where a transaction can undo it.
@@ -54,6 +63,7 @@ func newArena() *arena {
 	godot.Event[deemster.Kicked](a.project.Node("Net").RPC("_notify_kicked"))
 
 	// Join hooks and ticks run in this order.
+	a.declareScenery()
 	a.declareLobby()
 	a.declareMatch()
 	a.declareMovement()
@@ -122,12 +132,4 @@ func handle[T any](a *arena, rule func(tx *deemster.Tx, me player, ask T) error)
 		}
 		return rule(tx, me, ask)
 	})
-}
-
-// must is a check for a rule of this game: it refuses with the code unless the condition holds.
-func must(holds bool, code deemster.Code) error {
-	if holds {
-		return nil
-	}
-	return code
 }

@@ -64,7 +64,7 @@ func (a *arena) during(tx *deemster.Tx, phase Phase) error {
 	if err != nil {
 		return err
 	}
-	return must(match.Phase == phase, codePhase)
+	return check.That(match.Phase == phase, codePhase)
 }
 
 // fighting checks that a player is alive in a running match.

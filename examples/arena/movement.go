@@ -17,8 +17,10 @@ const (
 // Fighter is a player's body, and the only scene that the server spawns. The scene has a synchronizer for
 // each owner: the server's has the first two fields, and the player's has the cosmetic ones.
 type Fighter struct {
-	Position geom.Vec2
-	Velocity geom.Vec2
+	Position geom.Vec2 `deemster:"predict,step=0.01"`
+	Velocity geom.Vec2 `deemster:"predict,step=0.01"`
+	// Life counts respawns, so that a rewound shot at a corpse cannot hurt its player's next life.
+	Life int
 
 	// No rule reads these two, so a lie about them gains nothing.
 	Look      float64 `deemster:"write=owner,min=-3.15,max=3.15"`
@@ -27,14 +29,14 @@ type Fighter struct {
 	input geom.Vec2
 }
 
-// Steer is the direction that a player holds. It stands until the next one, so sending more is no faster.
+// Steer is the input: the direction that a player holds. The page numbers one for each tick, and the Godot
+// client's stands until its next. Either way one runs in a tick, so sending more is no faster.
 type Steer struct{ Direction geom.Vec2 }
 
 func (a *arena) declareMovement() {
 	a.fighters = deemster.Declare[Fighter](a.game)
 	a.game.OnJoin(a.enter)
-	a.fighters.OnTick(a.move)
-	handle(a, steer)
+	deemster.HandleInput(a.fighters, a.move)
 
 	godot.Spawn[Fighter](a.project, "res://world/fighter.tscn").NamedByOwner("").OwnerAuthority("OwnerSync")
 	godot.Request[Steer](a.project.Node("Movement").RPC("_client_request_steer"))
@@ -50,33 +52,25 @@ func (a *arena) enter(tx *deemster.Tx, peer deemster.Peer) error {
 }
 
 func (a *arena) spawnPoint(tx *deemster.Tx, team Team) geom.Vec2 {
-	markers := a.level.Group([...]string{red: "red_spawn", blue: "blue_spawn"}[team])
+	markers := a.level.Group(spawnGroups[team])
 	return markers[tx.Rand().IntN(len(markers))].Position
 }
 
-func steer(_ *deemster.Tx, me player, ask Steer) error {
-	if err := check.Magnitude(ask.Direction, 1); err != nil {
+func (a *arena) move(tx *deemster.Tx, self deemster.Ref[Fighter], _ *Fighter, input Steer) error {
+	me, err := a.player(tx, self.Owner(tx))
+	if err := check.All(err, check.Magnitude(input.Direction, 1)); err != nil {
 		return err
 	}
-	me.input = ask.Direction
-	return nil
-}
-
-func (a *arena) move(tx *deemster.Tx, self deemster.Ref[Fighter], _ *Fighter) error {
-	p, err := a.player(tx, self.Owner(tx))
-	if err != nil {
-		return err
+	me.input = input.Direction
+	if a.fighting(tx, me) != nil {
+		me.input = geom.Vec2{}
 	}
-	var input geom.Vec2
-	if a.fighting(tx, p) == nil {
-		input = p.input
-	}
-	p.Position, p.Velocity = step(p.Position, p.Velocity, input, tx.Delta(), a.level.Space)
+	me.Position, me.Velocity = step(me.Position, me.Velocity, me.input, tx.Delta(), a.level.Space)
 	return nil
 }
 
 // step is all of movement: it returns the next position and velocity. It is pure, so whoever has the same walls
-// and inputs can work out the same path.
+// and inputs can work out the same path, as web/movement.js does.
 func step(position, velocity, input geom.Vec2, dt float64, walls *geom.Space[geom.Vec2]) (geom.Vec2, geom.Vec2) {
 	velocity = velocity.MoveToward(input.Scale(runSpeed), acceleration*dt)
 	slide := walls.Move(geom.Circle(geom.Vec2{}, fighterRadius), position, velocity.Scale(dt), geom.Filter{})

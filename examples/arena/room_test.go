@@ -73,7 +73,7 @@ func (r room) match() (match Match) {
 
 func (r room) attack(from, target deemster.Peer, power int, want error) {
 	r.t.Helper()
-	ask := Attack{Weapon: r.rows(from).Equipped, Power: power}
+	ask := Attack{Weapon: r.rows(from).Equipped, Power: power, Aim: r.rows(target).Position}
 	r.Do(func(tx *deemster.Tx) { ask.Target = r.fighters.AvatarRef(tx, target) })
 	r.ask(from, ask, want)
 }

@@ -3,13 +3,17 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/check"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/roomtest"
+	"github.com/deemster/deemster/internal/world"
 )
 
 func TestTheMatchStartsWhenBothTeamsAreReady(t *testing.T) {
@@ -119,6 +123,42 @@ func TestInputsMoveAFighterAsStepDoesAndWallsStopADash(t *testing.T) {
 	if got, wall := r.rows(runner).Position, at(-308+fighterRadius, 0); got.Dist(wall) > 0.1 {
 		t.Errorf("the runner is at %v, want %v", got, wall)
 	}
+}
+
+func TestAShotWithoutRewindingMayLandOnARunnersTrail(t *testing.T) {
+	r, attacker, runner := duel(t)
+	r.edit(runner, func(p player) { p.Velocity = at(0, runSpeed) })
+	ask := Attack{Target: refs(r, r.fighters)[1], Weapon: r.rows(attacker).Equipped, Power: 1}
+	for _, ask.Aim = range []geom.Vec2{at(-200, 30), at(-200, -70), at(-230, -20)} {
+		r.ask(attacker, ask, codeMissed)
+	}
+	ask.Aim = at(-200, -55)
+	r.ask(attacker, ask, nil)
+}
+
+// A memory stands for the native protocol's history, with one row in it.
+type memory Fighter
+
+func (m memory) Rewind(_ *world.Entity, _ float64, row mem.Ptr) { *mem.As[Fighter](row) = Fighter(m) }
+
+func TestAnAttackIsJudgedByWhatTheAttackerSaw(t *testing.T) {
+	r, attacker, target := duel(t)
+	seen := *r.rows(target).Fighter
+	r.Core.Past = memory(seen)
+	attack := func(aim geom.Vec2) (code deemster.Code) {
+		ask := Attack{refs(r, r.fighters)[1], r.rows(attacker).Equipped, 1, aim}
+		requests := r.Core.Game.Requests
+		request := requests[slices.IndexFunc(requests, func(q *world.Request) bool { return q.Type.Name() == "Attack" })]
+		errors.As(r.Apply(world.Input{Kind: world.Ask, Peer: world.Peer(attacker), Request: request, Payload: mem.Of(&ask), Seen: 1}), &code)
+		r.pass(time.Second)
+		return code
+	}
+	hidden := at(-360, 0) // out of reach, and behind a wall
+	r.edit(target, func(p player) { p.Position = hidden })
+	equal(t, "a shot at where it is", attack(hidden), codeMissed)
+	equal(t, "a shot at where it was", attack(seen.Position), "")
+	r.Do(func(tx *deemster.Tx) { equal(t, "a respawn", r.respawn(tx, target), nil) })
+	equal(t, "a shot at its last life", attack(seen.Position), check.CodeDead)
 }
 
 func TestAPickupIsTakenOnceAndComesBack(t *testing.T) {

@@ -60,7 +60,7 @@ func (a *arena) declareTrade() {
 
 func (a *arena) propose(tx *deemster.Tx, from deemster.Peer, ask Propose) error {
 	item, err := a.items.Get(tx, ask.Item)
-	if err := check.All(err, check.Owns(tx, from, ask.Item.Entity), must(ask.Buyer != from && ask.Buyer.Present(tx), codeTarget)); err != nil {
+	if err := check.All(err, check.Owns(tx, from, ask.Item.Entity), check.That(ask.Buyer != from && ask.Buyer.Present(tx), codeTarget)); err != nil {
 		return err
 	}
 	if last := a.offers.AvatarRef(tx, from); last.Exists(tx) {
@@ -80,7 +80,7 @@ func (a *arena) accept(tx *deemster.Tx, me player, ask Accept) error {
 	seller, err := a.player(tx, ask.Offer.Owner(tx))
 	if err := check.All(
 		err,
-		must(offer.Buyer == me.peer, deemster.CodeAuthority),
+		check.That(offer.Buyer == me.peer, deemster.CodeAuthority),
 		check.Owns(tx, seller.peer, offer.item.Entity),
 		check.Spend(&me.Gold, offer.Price),
 		a.give(tx, me.peer, offer.item),

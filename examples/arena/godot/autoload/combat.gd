@@ -17,13 +17,15 @@ func attack(power: int) -> void:
 		return
 	Inventory.reloaded_at = Net.now() + ware.every * power
 	Cosmetics.flash(Aim.direction.angle())
-	var target: Node = Aim.in_line()
+	var target: Node2D = Aim.in_line()
 	if target:
-		_client_request_attack.rpc_id(1, str(target.name), Inventory.equipped, power)
+		var from: Vector2 = Movement.fighter(Net.me).position
+		var aim: Vector2 = from + (target.position - from).project(Aim.direction)
+		_client_request_attack.rpc_id(1, str(target.name), Inventory.equipped, power, aim)
 
 
 @rpc("any_peer", "reliable")
-func _client_request_attack(_target: String, _weapon: int, _power: int) -> void:
+func _client_request_attack(_target: String, _weapon: int, _power: int, _aim: Vector2) -> void:
 	pass
 
 

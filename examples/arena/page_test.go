@@ -1,0 +1,268 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/geom"
+	"github.com/deemster/deemster/internal/browsertest"
+	"github.com/deemster/deemster/internal/servetest"
+)
+
+// A page is the real page in a real Chromium. Its scripts find the exports of web/game.js as globals.
+type page struct {
+	*browsertest.Page
+	peer deemster.Peer
+}
+
+func visit(t *testing.T, server *servetest.Server) page {
+	p := page{Page: browsertest.Open(t, "http://"+server.Addr.String(), browsertest.Viewport{})}
+	p.Do(`
+		Object.assign(window, await import("/game.js"));
+		window.me = () => player(room.peer);
+		window.text = (id) => document.getElementById(id).textContent;`)
+	p.Wait(`me() && text("wares")`)
+	p.EvalInto("room.peer", &p.peer)
+	return p
+}
+
+func (p page) click(within, label string) {
+	p.Click(fmt.Sprintf(`%s button:enabled:has-text(%q) >> nth=-1`, within, label))
+}
+
+func (p page) shows(id, text string) { p.Wait(fmt.Sprintf(`text(%q).includes(%q)`, id, text)) }
+
+// point puts the mouse on a place in the level.
+func (p page) point(to geom.Vec2) {
+	var pixel geom.Vec2
+	p.EvalInto(fmt.Sprintf(`((field) => {
+		const at = field.getContext("2d").getTransform().transformPoint({x: %v, y: %v}), box = field.getBoundingClientRect();
+		return {x: box.left + at.x, y: box.top + at.y};
+	})(document.getElementById("field"))`, to.X, to.Y), &pixel)
+	p.MouseMove(pixel.X, pixel.Y)
+}
+
+// picture saves a screenshot if $SCREENSHOTS names a folder.
+func (p page) picture(name string) {
+	if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+		p.Screenshot(filepath.Join(folder, name+".png"))
+	}
+}
+
+// The players use keys and buttons. The test lowers the goal, and carries them across the level.
+func TestAPageAndGodotPlayAMatch(t *testing.T) {
+	a := newArena()
+	server := serve(t, a)
+	server.Do(func(tx *deemster.Tx) { sure(a.matches.Only(tx)).Goal = killPoints + 2 })
+	web := visit(t, server)
+	engine := join(t, server.Addr.String())
+	var webID int
+	engine.Wait("Lobby.members.size() == 2")
+	engine.EvalInto("Lobby.members.keys().filter(func(id): return id != Net.me)[0]", &webID)
+	carry := func(peer deemster.Peer, to geom.Vec2) {
+		server.Do(func(tx *deemster.Tx) { sure(a.player(tx, peer)).Position = to })
+		web.Wait(fmt.Sprintf(`player(%d).position.x === %v`, peer, to.X))
+	}
+
+	web.click("#roster", "Join Blue")
+	engine.Wait(fmt.Sprintf("Lobby.team_of(%d) == 1", webID))
+	web.click("#roster", "Join Red")
+	engine.click("Bow")
+	engine.Wait("Inventory.items.size() == 2")
+	engine.click("Offer")
+	web.click("#offers", "Accept")
+	web.click("#bag", "Equip")
+	engine.Wait(fmt.Sprintf(`Shop.gold == 60 and Inventory.weapons[%d] == "bow"`, webID))
+	web.click("#wares", "Potion")
+	web.shows("bag", "Potion")
+	web.Fill("#price", "15")
+	web.click("#bag", "Offer")
+	web.click("#offers", "Withdraw")
+	web.Wait(`text("offers") === ""`)
+
+	web.Fill("#words", "ready, noob?")
+	web.Press("Enter")
+	engine.reads("Player 1: ready, ***?")
+	engine.say("<img src=x> <i>yes</i>")
+	web.shows("lines", "Player 2: <img src=x> <i>yes</i>")
+	web.click("#roster", "Mute")
+	web.click("#roster", "Unmute")
+	engine.Do(`Cosmetics.emoted.connect(func(id, index): vars.emote = [id, index])`)
+	web.Do(`room.on("event", (name, value, from) => name === "Emote" && (window.emote = [from, value.index]))`)
+	engine.click("Ready")
+	web.Wait(`players()[1].member.ready`)
+	web.picture("lobby")
+	web.click("#roster", "Ready")
+	web.Wait(`fighting()`)
+	engine.Wait(`Match.phase == "playing"`)
+
+	carry(web.peer, at(-230, -120))
+	web.Press("KeyE")
+	web.shows("gold", "85 gold")
+	web.KeyDown("KeyA")
+	web.Wait(`me().fighter.state.velocity.x < 0`)
+	web.Press("Space")
+	web.Wait(`text("dash") !== "ready"`)
+	web.KeyUp("KeyA")
+	web.Wait(`me().fighter.state.velocity.x === 0`)
+
+	carry(web.peer, at(-150, 80))
+	carry(web.peer+1, at(-110, 100))
+	engine.Do("Aim.pointer = Vector2(-150, 80)")
+	engine.Wait("Aim.assist_target != null and Aim.assist_target.position == Vector2(-150, 80)")
+	engine.tap("attack")
+	web.shows("hp", "75")
+	web.Press("KeyQ")
+	web.shows("hp", "100")
+	web.click("#bag", "Drink")
+	web.shows("bag-count", "2 of 6")
+
+	carry(web.peer+1, at(150, -60))
+	repeat(server, func() { web.Press("Digit2") }, "the page's emote arrives", func() bool {
+		return engine.Eval(fmt.Sprintf(`vars.get("emote") == [%d, 1]`, webID)) == true
+	})
+	repeat(server, func() { engine.tap("emote_2") }, "Godot's emote arrives", func() bool {
+		return web.Eval(`String(window.emote)`) == fmt.Sprint(web.peer+1, ",2")
+	})
+	server.Do(func(tx *deemster.Tx) { sure(a.player(tx, web.peer+1)).HP = 45 })
+	web.point(at(150, -40))
+	web.MouseDown()
+	web.shows("shots", "1 of ")
+	web.picture("match")
+	web.shows("lines", "Player 1 beat Player 2")
+	web.MouseUp()
+	engine.reads("Player 1 beat Player 2")
+	engine.Wait(fmt.Sprintf("absf(Movement.fighter(%d).look - %v) < 0.01", webID, web.Eval("me().fighter.shown.look")))
+
+	carry(web.peer, at(0, 0))
+	web.shows("roster", "Red wins")
+	engine.Wait(`Match.winner == 0 and Match.score == [12, 0]`)
+	web.picture("result")
+	for _, entry := range server.Refusals() {
+		if entry.Request != "Attack" { // a held button can ask again before the news of a death has come
+			t.Errorf("an honest player's %s was refused: %v", entry.Request, entry.Refusal)
+		}
+	}
+	server.Stop()
+	web.shows("status", "Disconnected")
+}
+
+// strafes has the host run up and down in reach of a bow, and keeps everyone in full strength.
+func (a *arena) strafes(tx *deemster.Tx) error {
+	for peer := range tx.Peers() {
+		p := sure(a.player(tx, peer))
+		p.HP, *p.Energy, p.Ready = maxHP, fullEnergy, true
+	}
+	host := sure(a.player(tx, deemster.Host))
+	way := host.input.Y
+	if way == 0 || math.Abs(host.Position.Y) > 90 {
+		way = math.Copysign(1, -host.Position.Y)
+	}
+	return a.move(tx, a.fighters.AvatarRef(tx, deemster.Host), host.Fighter, Steer{at(0, way)})
+}
+
+func TestThePageOnABadLink(t *testing.T) {
+	a := newArena()
+	a.game.HostPlays()
+	a.game.OnTick(a.strafes)
+	server := serve(t, a)
+	web := visit(t, server)
+	web.click("#wares", "Bow")
+	web.shows("bag", "Bow")
+	web.click("#bag", "Equip")
+	web.Wait(`fighting() && weapon().kind === "bow"`)
+	server.Do(func(tx *deemster.Tx) {
+		sure(a.player(tx, web.peer)).Position, sure(a.player(tx, deemster.Host)).Position = at(-200, 0), at(120, 0)
+	})
+	web.Wait(`me().position.x === -200`)
+	web.Fill("#delay", "150")
+	web.Fill("#loss", "5")
+	web.Wait(`parseInt(text("round-trip")) >= 150`)
+	web.Do(`
+		window.corrections = [];
+		room.on("correction", (_, distance) => distance > 0.5 && corrections.push(distance));
+		addEventListener("keydown", () => {
+			const before = me().position;
+			requestAnimationFrame(() => (window.moved = Math.abs(me().position.y - before.y)));
+		});`)
+	press := func(key string) (moved float64) {
+		web.Do(`window.moved = null`)
+		web.KeyDown(key)
+		web.Wait(`moved !== null && me().fighter.state.velocity.y !== 0`)
+		web.KeyUp(key)
+		web.Wait(`me().fighter.state.velocity.y === 0 && Math.abs(me().position.y - me().fighter.state.position.y) < 1e-6`)
+		web.EvalInto("moved", &moved)
+		return moved
+	}
+
+	for _, key := range []string{"KeyW", "KeyS"} {
+		if moved := press(key); moved < 1e-4 {
+			t.Errorf("the fighter moved %v in the frame that %s was pressed", moved, key)
+		}
+	}
+	t.Logf("corrections on open ground: %v", web.Eval("corrections"))
+	web.Click("#predict")
+	equal(t, "the distance moved in that frame without prediction", press("KeyW"), 0)
+	web.Click("#predict")
+
+	const hits = 8
+	server.Do(func(tx *deemster.Tx) { sure(a.player(tx, web.peer)).Position = at(-200, 0) })
+	web.Wait(`Math.abs(me().position.y) < 0.1`)
+	web.Do(`window.rewound = []; room.on("event", (name, hit) => name === "Hit" && rewound.push(Math.round(hit.rewound)))`)
+	web.point(at(120, 0))
+	web.MouseDown()
+	web.Wait(fmt.Sprintf(`rewound.length >= %d && rewound.some((distance) => distance > %d)`, hits, fighterRadius+aimSlack))
+	web.MouseUp()
+	missed := server.Refusals(codeMissed)
+	t.Logf("round trip %v; %d missed; the hits were rewound by %v px", web.Eval(`text("round-trip")`), len(missed), web.Eval("rewound"))
+	// A stall of this machine can put a shot past what the server will rewind.
+	if len(missed) > hits/2 {
+		t.Errorf("%d shots that were on target missed, for %d that hit", len(missed), hits)
+	}
+}
+
+// Each case is one tick from a state on a seeded run, which dashes about and often meets walls and their corners.
+func TestThePageStepsAsTheServerDoes(t *testing.T) {
+	type tick struct{ Position, Velocity, Input geom.Vec2 }
+	walls, random := open(t).level.Space, rand.New(rand.NewPCG(1, 0))
+	run := []tick{{Position: at(-250, 0)}}
+	for i := range 6000 {
+		now := &run[i]
+		if i%20 == 0 {
+			now.Input = geom.FromAngle(float64(random.IntN(8)) * math.Pi / 4)
+		}
+		position, velocity := step(now.Position, now.Velocity, now.Input, 1.0/tickRate, walls)
+		if i%100 == 0 {
+			velocity = now.Input.Scale(dashSpeed)
+		}
+		run = append(run, tick{position, velocity, now.Input})
+	}
+
+	var stepped []tick
+	web := visit(t, serve(t, newArena()))
+	web.Do(`window.step = (await import("/movement.js")).step`)
+	web.EvalInto(fmt.Sprintf(`JSON.parse('%s'.toLowerCase()).map(
+		(tick) => (step(tick, tick.input, 1 / %d, scenery("wall")), tick))`, sure(json.Marshal(run)), tickRate), &stepped)
+	equal(t, "the number of ticks", len(stepped), len(run))
+	touching := 0
+	for i, from := range run {
+		position, velocity := step(from.Position, from.Velocity, from.Input, 1.0/tickRate, walls)
+		allowed := 1e-9
+		for range walls.Overlapping(geom.Circle(position, fighterRadius+1), geom.Filter{}) {
+			allowed = 0.05
+			touching++
+		}
+		if got := stepped[i]; got.Position.Dist(position) > allowed || got.Velocity.Dist(velocity) > allowed*tickRate {
+			t.Errorf("from %+v the page reaches %v at %v, and the server %v at %v", from, got.Position, got.Velocity, position, velocity)
+		}
+	}
+	if touching < 500 {
+		t.Errorf("only %d ticks were at a wall, which proves little", touching)
+	}
+}
