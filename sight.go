@@ -41,6 +41,10 @@ func (t *Table[T]) SeenBy(group func(row T) Group) {
 	t.core.Sight.Group = func(row mem.Ptr) string { return string(group(*mem.As[T](row))) }
 }
 
+// SeenByOwner shows a row to its owner and its holder alone. Tagging every field see=owner is less: native
+// clients would still learn that the row exists, and whose it is.
+func (t *Table[T]) SeenByOwner() { t.core.Sight.Private = true }
+
 // SeenIf shows a row only to the players for whom rule holds. The rule is asked when an exported field of the
 // row changes, and five times a second besides, for every player who passes the table's other conditions.
 // Whatever it writes is undone.

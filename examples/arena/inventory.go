@@ -33,7 +33,7 @@ type Drink struct{ Item deemster.Ref[Item] }
 func (a *arena) declareInventory() {
 	a.items = deemster.Declare[Item](a.game)
 	// Hiding the field is not enough: whoever sees a row learns its owner, and so could count bags and follow trades.
-	a.items.SeenIf(func(*deemster.Tx, deemster.Peer, deemster.Ref[Item], Item) bool { return false })
+	a.items.SeenByOwner()
 	a.loadouts = deemster.Declare[Loadout](a.game)
 	a.game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
 		item := a.items.Spawn(tx, Item{sword})

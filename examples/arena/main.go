@@ -4,7 +4,6 @@ package main
 
 import (
 	"embed"
-	"io/fs"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/check"
@@ -17,7 +16,7 @@ import (
 var manifest []byte
 
 //go:embed web
-var files embed.FS
+var web embed.FS
 
 const tickRate = 60
 
@@ -27,7 +26,6 @@ func main() {
 }
 
 func (a *arena) config() deemster.Config {
-	web, _ := fs.Sub(files, "web") // it fails only on a malformed name
 	return deemster.Config{Godot: a.project, Web: web}
 }
 

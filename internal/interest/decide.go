@@ -15,6 +15,9 @@ func (s *Sight) visible(v *viewer, it *item) bool {
 	if e.Owner == v.peer || e.Holder == v.peer {
 		return true
 	}
+	if sight.Private {
+		return false
+	}
 	if reach := sight.Radius; reach > 0 {
 		if v.sees(e.Slot) {
 			reach += sight.Margin

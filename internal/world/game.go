@@ -74,6 +74,8 @@ type Table struct {
 type Sight struct {
 	// Radius is how near a player's eye must come. It then sees until it is past Radius + Margin.
 	Radius, Margin float64
+	// Private hides it from everyone else.
+	Private bool
 	// Group names the group whose members see a row, or "" for everyone.
 	Group func(row mem.Ptr) string
 	// Rule decides for one player and entity.
