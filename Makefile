@@ -12,14 +12,14 @@ export PATH := $(PATH):$(CACHE)/bin
 
 .PHONY: test test-js lint lint-gdscript lint-js format-js cross fuzz
 
-# Packages run one at a time because those that start real engines would starve each other of frames.
+# Only two packages run at a time, because more real engines would starve each other of frames.
 # The race detector needs a C compiler, and OpenSSL is the DTLS client that is not ours.
 test: test-js
 	@tools/install-program '$(CACHE)' gcc
 	@tools/install-program '$(CACHE)' openssl
 	@test -n "$$CHROMIUM" || tools/install-chromium >/dev/null
 	GODOT=$${GODOT:-$$(tools/install-godot)} && export GODOT && \
-		CGO_ENABLED=1 go test -race -p 1 -timeout 20m $(TESTFLAGS) $(PKGS)
+		CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -p 2 -timeout 20m $(TESTFLAGS) $(PKGS)
 
 test-js:
 	tools/with-node npm --prefix clients/js test

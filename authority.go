@@ -37,7 +37,8 @@ func declareAuthority(game *Game) {
 }
 
 // Share opens the table's rows to a [Claim]. If rule accepts one, the claimant becomes the row's holder, and
-// reports its write=holder fields; bounds and [OnReport] rules still apply. A nil rule accepts every claim.
+// reports its write=holder fields; bounds and [OnReport] rules still apply. A nil rule accepts every claim,
+// even to a row that another player holds.
 //
 // Of two claims in one tick, the second is refused with [CodeAuthority]. When the holder leaves, the
 // authority returns to the server. [Table.OnTick] runs either way, so a rule that simulates the row should
@@ -64,7 +65,8 @@ func (e Entity) SetHolder(tx *Tx, holder Peer) error {
 	return e.change(tx, func(found *world.Entity) { tx.core().SetHolder(found, world.Peer(holder)) })
 }
 
-// Token rises whenever the entity gets another owner or holder. A report under an older one is dropped.
+// Token rises whenever the entity gets another owner or holder. A report is dropped if its token is older
+// than the last move of the authority that it needs.
 func (e Entity) Token(tx *Tx) uint64 {
 	if found := tx.room().Find(e.handle); found != nil {
 		return found.Token

@@ -80,7 +80,7 @@ func Serve(ctx context.Context, game *Game, config Config) error {
 	spec := specOf(config.Godot)
 	requests, messages := rate.PerSecond(limits.RequestsPerSecond), rate.PerSecond(limits.MessagesPerSecond)
 	native := host.Config{
-		Nesting: limits.Nesting, Requests: requests, Messages: messages, EventBytes: limits.BacklogBytes,
+		Nesting: limits.Nesting, MessageBytes: limits.MessageBytes, Requests: requests, Messages: messages, EventBytes: limits.BacklogBytes,
 		BytesPerSecond: limits.SendBytesPerSecond, Timeout: limits.Timeout, Grace: limits.Grace, Rewind: limits.Rewind,
 	}
 	if !config.admitsNative() {

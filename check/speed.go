@@ -28,6 +28,12 @@ const (
 	permitLasts = 2 * time.Second
 )
 
+// A law is all that one call of LimitSpeed was given.
+type law[V any] struct {
+	Speed
+	rules []func(tx *deemster.Tx, from, to V) error
+}
+
 // Leash is a row's state for [LimitSpeed]. Keep it in an unexported field.
 type Leash[V geom.Vector[V]] struct {
 	target V // the last report
@@ -50,10 +56,15 @@ type Leash[V geom.Vector[V]] struct {
 //
 // The limit is on the length of the path, so a report that a newer one overtook costs a step back and a
 // step forward, unless the protocol drops it.
-func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, fields func(row *T) (*V, *Leash[V])) {
+//
+// It knows nothing of walls. Each of the rules is asked about every step of the copy, which stays where it is
+// if one refuses. A rule that calls [Sight] keeps an owner from walking through them.
+func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, fields func(row *T) (*V, *Leash[V]),
+	rules ...func(tx *deemster.Tx, from, to V) error) {
 	if speed.Saved == 0 {
 		speed.Saved = defaultSaved
 	}
+	law := law[V]{speed, rules}
 	if limits := speed.limits(); !(min(limits[0], limits[1], limits[2]) >= 0 && max(limits[0], limits[1], limits[2]) > 0) || speed.Saved < 0 {
 		table.Fail(fmt.Errorf("LimitSpeed got %+v: set Max, Horizontal or Vertical above 0, and nothing below 0", speed))
 	}
@@ -63,11 +74,11 @@ func LimitSpeed[T any, V geom.Vector[V]](table *deemster.Table[T], speed Speed, 
 	}
 	deemster.OnReport(table, position, func(tx *deemster.Tx, _ deemster.Peer, row *T, reported V) (V, error) {
 		at, leash := fields(row)
-		return leash.report(tx, speed, *at, reported), nil
+		return leash.report(tx, &law, *at, reported), nil
 	})
 	table.OnTick(func(tx *deemster.Tx, _ deemster.Ref[T], row *T) error {
 		at, leash := fields(row)
-		*at = leash.tick(tx, speed, *at)
+		*at = leash.tick(tx, &law, *at)
 		return nil
 	})
 }
@@ -91,17 +102,17 @@ func (l *Leash[V]) Placed() error {
 	return nil
 }
 
-func (l *Leash[V]) report(tx *deemster.Tx, speed Speed, at, reported V) V {
+func (l *Leash[V]) report(tx *deemster.Tx, law *law[V], at, reported V) V {
 	if l.waiting {
 		waited := tx.Now() - l.permitAt
 		nearest := l.permit.Clamp(reported)
 		way := reported.Sub(nearest)
 		var since [limitCount]time.Duration
 		for i := range since {
-			since[i] = min(waited, permitLasts) + speed.Saved
+			since[i] = min(waited, permitLasts) + law.Saved
 		}
 		switch {
-		case allowed(speed, way, since) == way:
+		case allowed(law.Speed, way, since) == way:
 			at = reported
 		case l.reported && waited < permitLasts:
 			return at
@@ -112,15 +123,18 @@ func (l *Leash[V]) report(tx *deemster.Tx, speed Speed, at, reported V) V {
 	}
 	repeated := l.reported && reported == l.target
 	l.target, l.reported = reported, true
-	reached := l.follow(tx, speed, at)
-	if reached != reported && !repeated {
-		tx.Audit(deemster.Refuse(CodeSpeed, "reported", reported, "distance", measured(at.Dist(reported)), "allowed", at.Dist(reached)))
+	reached, err := l.follow(tx, law, at)
+	if err == nil && reached != reported {
+		err = deemster.Refuse(CodeSpeed, "reported", reported, "distance", measured(at.Dist(reported)), "allowed", at.Dist(reached))
+	}
+	if !repeated {
+		tx.Audit(err)
 	}
 	return reached
 }
 
 // tick moves the position between reports.
-func (l *Leash[V]) tick(tx *deemster.Tx, speed Speed, at V) V {
+func (l *Leash[V]) tick(tx *deemster.Tx, law *law[V], at V) V {
 	switch {
 	case !l.reported:
 		return at
@@ -131,13 +145,14 @@ func (l *Leash[V]) tick(tx *deemster.Tx, speed Speed, at V) V {
 	case l.waiting || at != l.left:
 		return at
 	default:
-		return l.follow(tx, speed, at)
+		at, _ = l.follow(tx, law, at) // the report was audited when it came
+		return at
 	}
 }
 
 // follow moves from at towards the target as far as the allowance goes, and spends that much of it.
-func (l *Leash[V]) follow(tx *deemster.Tx, speed Speed, at V) V {
-	now := tx.Now()
+func (l *Leash[V]) follow(tx *deemster.Tx, law *law[V], at V) (V, error) {
+	now, speed := tx.Now(), law.Speed
 	saved := max(speed.Saved, time.Duration(tx.Delta()*float64(time.Second)))
 	var allowance [limitCount]time.Duration
 	for i, mark := range l.marks {
@@ -145,6 +160,12 @@ func (l *Leash[V]) follow(tx *deemster.Tx, speed Speed, at V) V {
 	}
 	way := l.target.Sub(at)
 	step := allowed(speed, way, allowance)
+	for i := 0; i < len(law.rules) && at != l.target; i++ {
+		if err := law.rules[i](tx, at, at.Add(step)); err != nil {
+			l.left = at
+			return at, err
+		}
+	}
 	for i, length := range lengths(step) {
 		if limit := speed.limits()[i]; limit > 0 {
 			l.marks[i] = now + saved - allowance[i] + time.Duration(math.Ceil(length/limit*float64(time.Second)))
@@ -153,7 +174,7 @@ func (l *Leash[V]) follow(tx *deemster.Tx, speed Speed, at V) V {
 	if l.left = at.Add(step); step == way {
 		l.left = l.target // exactly, whatever the sum rounded to
 	}
-	return l.left
+	return l.left, nil
 }
 
 // The limits, in the order of every array that has one entry for each.

@@ -265,3 +265,33 @@ func TestABadSpeedFailsTheGamesCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleKeepsTheCopyFromWalkingThroughAWall(t *testing.T) {
+	type walker struct {
+		At    geom.Vec2 `deemster:"write=owner"`
+		leash check.Leash[geom.Vec2]
+	}
+	walls, err := geom.NewSpace(geom.Body[geom.Vec2]{Name: "wall", Shape: geom.Box2{Min: geom.Vec2{X: 2, Y: -9}, Max: geom.Vec2{X: 3, Y: 9}}.Shape()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	game := deemster.NewGame("walls")
+	walkers := deemster.Declare[walker](game)
+	check.LimitSpeed(walkers, check.Speed{Max: 100}, func(w *walker) (*geom.Vec2, *check.Leash[geom.Vec2]) { return &w.At, &w.leash },
+		func(_ *deemster.Tx, from, to geom.Vec2) error { return check.Sight(walls, from, to) })
+	room := roomtest.Open(t, game)
+	peer := room.Join()
+	var ref deemster.Ref[walker]
+	room.Do(func(tx *deemster.Tx) { ref = walkers.SpawnAvatar(tx, peer, walker{}) })
+	for _, step := range []struct{ reported, want float64 }{{1, 1}, {5, 1}, {5, 1}, {-1, -1}} {
+		if err := room.Report(peer, ref.Entity, "At", walker{At: geom.Vec2{X: step.reported}}); err != nil {
+			t.Fatal(err)
+		}
+		if room.Step(30); roomtest.Row(room, ref).At.X != step.want {
+			t.Errorf("after a report of %v it is at %v, want %v", step.reported, roomtest.Row(room, ref).At, step.want)
+		}
+	}
+	if audit := room.Audit(); len(audit) != 1 || audit[0].Refusal.Code != string(check.CodeSight) {
+		t.Errorf("the audit log has %+v", audit)
+	}
+}

@@ -162,11 +162,11 @@ func frameVectors(t *testing.T) (vectors []map[string]any) {
 		frame wire.Frame
 	}{
 		{"02010000000000000000", wire.Frame{Number: 1}},
-		{"02ac02e807fdffff7f020902c03e010a0280400001070300020a0b0105030004026869", wire.Frame{
+		{"02ac02e807fdffff7f020902c03e010a0280400001070300020a0b01050300090604026869", wire.Frame{
 			Number: 300, Ack: wire.Ack{Step: 1000, Earlier: 0x7ffffffd}, FirstInput: 9,
 			Inputs:   []wire.Input{{Kind: 2, Seen: 8000, Value: []byte{10}}, {Kind: 2, Seen: 8192}},
 			Reports:  []wire.Report{{Entity: 7, Token: 3, Value: []byte{10, 11}}},
-			Requests: []wire.Request{{Number: 5, Kind: 3, To: 4, Value: []byte("hi")}},
+			Requests: []wire.Request{{Number: 5, Kind: 3, Input: 9, Frame: 6, To: 4, Value: []byte("hi")}},
 		}},
 	} {
 		f := v.frame
@@ -181,7 +181,7 @@ func frameVectors(t *testing.T) (vectors []map[string]any) {
 			reports = append(reports, map[string]any{"entity": r.Entity, "token": r.Token, "field": r.Field, "value": hex.EncodeToString(r.Value)})
 		}
 		for _, r := range f.Requests {
-			requests = append(requests, map[string]any{"number": r.Number, "kind": r.Kind, "seen": r.Seen, "to": r.To, "value": hex.EncodeToString(r.Value)})
+			requests = append(requests, map[string]any{"number": r.Number, "kind": r.Kind, "seen": r.Seen, "input": r.Input, "frame": r.Frame, "to": r.To, "value": hex.EncodeToString(r.Value)})
 		}
 		vectors = append(vectors, map[string]any{
 			"frame": f.Number, "step": f.Step, "earlier": f.Earlier, "first_input": f.FirstInput,

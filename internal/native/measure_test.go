@@ -190,7 +190,12 @@ func TestClaimingAnOlderTickGainsNothing(t *testing.T) {
 // On WebSocket, a lost segment holds back all that follows it.
 func TestShotsThatAStalledStreamHeldBackHit(t *testing.T) {
 	atBothRates(t, func(t *testing.T, open func(func(*rig)) *rig) {
-		rate := hitRate(open, 1000, 0, func(r *rig, shooter *player) {
+		streams := func(declare func(*rig)) *rig {
+			r := open(declare)
+			r.Streams = true
+			return r
+		}
+		rate := hitRate(streams, 1000, 0, func(r *rig, shooter *player) {
 			r.Net.Set(netsim.Conditions{Delay: 50 * time.Millisecond})
 			var held [][]byte
 			shooter.Edit = func(message []byte) (released [][]byte) {

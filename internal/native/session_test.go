@@ -33,7 +33,7 @@ func TestAClientThatDoesNotFitIsToldTheDifference(t *testing.T) {
 			type Bell struct{ N, Pad string }
 			client.On(room, func(Bell, deemster.Peer) {})
 		},
-		"Pawn.pos has step 0.5": func(room *client.Room) {
+		"Pawn.pos is tagged \"predict,step=0.5\" here": func(room *client.Room) {
 			type Pawn struct {
 				Pos geom.Vec2 `deemster:"position,predict,step=0.5"`
 			}

@@ -8,7 +8,7 @@ import (
 
 // The root package tests the other bad tags; go vet does not let these be written on a struct.
 func TestAMalformedTagIsRefused(t *testing.T) {
-	for _, tag := range []reflect.StructTag{`deemster:see=owner`, `deemster: "see=owner"`, `json:"gold",deemster:"see=owner"`} {
+	for _, tag := range []reflect.StructTag{`demster:"see=owner"`, `deemster:see=owner`, `deemster: "see=owner"`, `json:"gold",deemster:"see=owner"`} {
 		if err := (&Field{Tag: tag}).readTag(Row, true); err == nil || !strings.Contains(err.Error(), "write it as") {
 			t.Errorf("%s gave %v", tag, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,11 +14,14 @@ import (
 
 const tagWords = "write=owner, write=holder, predict, see=team, see=owner, see=nobody, min=N, max=N, maxlen=N, step=N, position, team and audit"
 
+// nearMiss matches a tag with our key in it, or with our words under another key.
+var nearMiss = regexp.MustCompile(`(?i)deemster|\b(see=(owner|team|nobody)|write=(owner|holder)|maxlen=)`)
+
 // readTag fills in what the field's `deemster` tag says. Only the top level of a row has owners and audiences.
 func (f *Field) readTag(use Use, top bool) error {
 	f.Bounds = unbounded
 	tag, found := f.Tag.Lookup("deemster")
-	if !found && strings.Contains(strings.ToLower(string(f.Tag)), "deemster") {
+	if !found && nearMiss.MatchString(string(f.Tag)) {
 		// Go ignores a malformed tag, which here would publish a field that was meant to be hidden.
 		return fmt.Errorf("the tag `%s` is malformed: write it as `deemster:\"see=owner,min=0\"`", f.Tag)
 	}
@@ -49,6 +53,9 @@ func (f *Field) readTag(use Use, top bool) error {
 	}
 	if seen["predict"] && (seen["write"] || f.See == Nobody) {
 		return errors.New("a predicted field is written by the server and sent to its owner: drop write= and see=nobody, or predict")
+	}
+	if f.Write == HolderWrites && f.See != Everyone {
+		return errors.New("a holder has to see what it writes, and may be anyone: drop see=, or write=holder")
 	}
 	if f.Bounds.Min > f.Bounds.Max {
 		return fmt.Errorf("min=%v is above max=%v: swap them", f.Bounds.Min, f.Bounds.Max)

@@ -76,7 +76,7 @@ func listen(s *stage.Stage, host string, config Config) (*Server, error) {
 	}
 	streams, err := ws.Listen(net.JoinHostPort(host, strconv.Itoa(int(addr.Port()))), s, ws.Config{
 		Limits: config.Limits, Seats: config.Seats, TLS: config.TLS, Subprotocols: config.Protocols, Origins: config.Origins, Log: config.Log,
-		Fallback: web(config.Web),
+		Fallback: web(config.Web, config.Log),
 	})
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())

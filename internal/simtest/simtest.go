@@ -36,6 +36,8 @@ type Sim struct {
 	Net   *netsim.Network
 	Stage *stage.Stage
 	Room  *world.Room
+	// Streams has the server take the native clients that connect from now on for WebSocket ones.
+	Streams bool
 	// Audit and Log are the server's, and a test may clear them.
 	Audit []world.Entry
 	Log   strings.Builder
@@ -75,7 +77,7 @@ func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Proje
 		Game: roomtest.Core(game), Seed: seed, Log: slog.New(slog.NewTextHandler(&s.Log, nil)),
 		Limits: adapter.Limits{Nesting: 32, PathIDs: 1024, QueueBytes: Limits.BacklogBytes, Requests: requests, Messages: messages},
 		Native: host.Config{
-			Nesting: 32, Requests: requests, Messages: messages, EventBytes: Limits.BacklogBytes,
+			Nesting: 32, MessageBytes: Limits.MessageBytes, Requests: requests, Messages: messages, EventBytes: Limits.BacklogBytes,
 			Timeout: Limits.Timeout, Grace: 15 * time.Second, Rewind: 400 * time.Millisecond,
 		},
 		Audit: func(entry *world.Entry) {
@@ -98,8 +100,18 @@ func Start(t roomtest.TB, seed uint64, game *deemster.Game, project *godot.Proje
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	s.host = enet.NewHost(s.Net.Socket(ServerAddr), s.Stage, enet.Config{Limits: Limits, Seed: seed})
+	s.host = enet.NewHost(s.Net.Socket(ServerAddr), acceptor{s.Stage, s}, enet.Config{Limits: Limits, Seed: seed})
 	return s
+}
+
+type acceptor struct {
+	*stage.Stage
+	sim *Sim
+}
+
+func (a acceptor) Accept(conn link.Conn, hello link.Hello) (link.Receiver, error) {
+	hello.Stream = a.sim.Streams && hello.Native()
+	return a.Stage.Accept(conn, hello)
 }
 
 // Client is one end of an ENet connection to the server.

@@ -20,13 +20,23 @@ func (e *Entity) Writes(peer Peer, field *schema.Field) bool {
 	return field.Write == schema.OwnerWrites && e.Owner == peer || field.Write == schema.HolderWrites && e.Holder == peer
 }
 
+// Honours reports whether a token is no older than the last move of the authority that a field needs. Going by
+// the newest token alone would let anyone who may claim an entity silence its owner.
+func (e *Entity) Honours(field *schema.Field, token uint64) bool {
+	since := e.ownedFrom
+	if field.Write == schema.HolderWrites {
+		since = e.heldFrom
+	}
+	return since <= token && token <= e.Token
+}
+
 // SetHolder gives state authority to a player, or back to the server, and tells all who see the entity.
 func (tx *Tx) SetHolder(e *Entity, holder Peer) {
 	r := tx.writing()
 	if e.Holder == holder {
 		return
 	}
-	if tx.pass(e, &e.Holder, holder); holder != 0 {
+	if tx.pass(e, &e.Holder, &e.heldFrom, holder); holder != 0 {
 		assign(tx, &e.passedIn, r.steps+1)
 	}
 	tx.Emit(r.Game.Authority, mem.Of(&AuthorityNotice{e.Handle, holder, e.Token}), Recipients{}, 0)
@@ -38,7 +48,9 @@ func (tx *Tx) Claim(e *Entity, from Peer) error {
 	switch {
 	case e.Holder == from:
 		return nil
-	case e.Table.Claim == nil || e.passedIn == tx.room.steps+1:
+	case e.Table.Claim == nil:
+		return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.String("why", e.Table.Row.Name()+" is not shared: see Table.Share"))
+	case e.passedIn == tx.room.steps+1:
 		return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.Any("holder", e.Holder))
 	}
 	err := e.Table.Claim(tx, from, e)

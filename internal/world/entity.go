@@ -20,9 +20,10 @@ type Entity struct {
 	// Owner has input authority. Holder has state authority, or is zero if the server does.
 	Owner, Holder Peer
 	Parent        *Entity
-	// Token is the authority token. Each change of owner or holder mints a higher one, and a report under an older
-	// one is refused.
+	// Token is the authority token. Each change of owner or holder mints a higher one.
 	Token uint64
+	// The tokens under which it got its owner and its holder.
+	ownedFrom, heldFrom uint64
 
 	live     bool
 	kept     bool

@@ -168,7 +168,7 @@ func (r *Room) report(in *Input) *Refusal {
 				value = fmt.Sprintf("%.200s", fmt.Sprint(value))
 			}
 			return Refuse(CodeAuthority, slog.String("field", e.Table.Row.Name()+"."+field.Name), slog.Uint64("entity", e.ID), slog.Any("value", value))
-		case in.Token != e.Token:
+		case !e.Honours(field, in.Token):
 			return Refuse(CodeAuthority, slog.Uint64("entity", e.ID), slog.Uint64("token", in.Token), slog.Uint64("current", e.Token))
 		case rule == nil && field.Type.Equal(reported, field.In(e.Row)):
 			return nil

@@ -65,12 +65,12 @@ func (tx *Tx) SetParent(e, parent *Entity) {
 // SetOwner gives e to a player, or to nobody, under a new token.
 func (tx *Tx) SetOwner(e *Entity, owner Peer) {
 	if tx.writing(); e.Owner != owner {
-		tx.pass(e, &e.Owner, owner)
+		tx.pass(e, &e.Owner, &e.ownedFrom, owner)
 	}
 }
 
 // pass gives one of an entity's two authorities to a player, or to nobody, under a new token.
-func (tx *Tx) pass(e *Entity, authority *Peer, to Peer) {
+func (tx *Tx) pass(e *Entity, authority *Peer, since *uint64, to Peer) {
 	r := tx.room
 	if p := r.players[to]; p != nil {
 		tx.enrol(&p.owned, e, func(other *Entity) bool { return other.Owner == to || other.Holder == to })
@@ -81,6 +81,7 @@ func (tx *Tx) pass(e *Entity, authority *Peer, to Peer) {
 	assign(tx, authority, to)
 	assign(tx, &r.lastToken, r.lastToken+1)
 	assign(tx, &e.Token, r.lastToken)
+	assign(tx, since, r.lastToken)
 	r.record(Change{Kind: Moved, Entity: e})
 }
 

@@ -84,6 +84,10 @@ func (c *client) feedFor(id uint32) *feed {
 // receiveEntry reads all of an entry before the room sees any of it.
 func (c *client) receiveEntry(f *feed, list []binding.Value, mask uint64, data []byte) error {
 	a, n := c.a, f.node
+	if f.from == nil && n.entity.Owner == c.peer {
+		a.warn(f.stream, "an owner sends values for a synchronizer that its binding gives to the server: if the script gives it "+
+			"to the owner, say so with OwnerAuthority, or else set its authority back to 1", "binding", n.form.Label, "synchronizer", f.stream.Path)
+	}
 	row := a.rows[n.form.Table.Index]
 	has := func(i int) bool { return mask>>min(i, 63)&1 != 0 }
 	r := variant.NewReader(data, a.limits.Nesting)

@@ -21,8 +21,8 @@ import (
 
 // Config holds a Host's settings.
 type Config struct {
-	Nesting            int
-	Requests, Messages rate.Rate
+	Nesting, MessageBytes int
+	Requests, Messages    rate.Rate
 	// EventBytes bounds the reliable events that wait for one client.
 	EventBytes int
 	// BytesPerSecond is each client's budget for snapshots, or 0 for none.

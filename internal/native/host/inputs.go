@@ -76,7 +76,9 @@ func (s *session) runInputs() {
 		s.judge(world.Input{Kind: world.Drive, Seen: in.seen}, in.kind, in.value)
 		q.credit--
 		q.pop()
+		s.runRequests()
 	}
+	s.runRequests()
 	q.least, q.tooFast = min(q.least, len(q.waiting)), q.tooFast && len(q.waiting) > 1
 	if q.watched++; float64(q.watched) >= h.steps(watchTime) {
 		q.spare = max(q.least-1, 0) // one is kept for a lost frame

@@ -3,9 +3,7 @@ package host
 import (
 	"errors"
 	"log/slog"
-	"time"
 
-	"github.com/deemster/deemster/internal/mem"
 	"github.com/deemster/deemster/internal/native/wire"
 	"github.com/deemster/deemster/internal/rate"
 	"github.com/deemster/deemster/internal/world"
@@ -89,88 +87,22 @@ func (s *session) receiveFrame(f *wire.Frame) {
 	for i := range f.Inputs {
 		s.queueInput(f.FirstInput+uint64(i), &f.Inputs[i])
 	}
-	// Reports go first: a shot is asked for from where the player has just moved to.
 	for i := 0; i < len(f.Reports) && s.count(1); i++ {
 		s.report(&f.Reports[i])
 	}
 	for i := 0; i < len(f.Requests) && !s.ended; i++ {
-		if f.Requests[i].Number == s.requestsDone+1 && s.count(1) {
+		if f.Requests[i].Number == s.requestsTaken+1 && s.count(1) {
 			s.request(&f.Requests[i])
 		}
 	}
-}
-
-// slack is how much later than its usual delay a client's message may come: a lost frame or two, and jitter.
-const slack = 80 * time.Millisecond
-
-// seen turns the step that a client claims to have shown into one to rewind to, as the message arrives. A claim
-// that its delay does not explain counts as the usual one, so that lying gains nothing.
-func (s *session) seen(claim uint64) float64 {
-	h := s.host
-	now, step := float64(h.room.Steps()), float64(claim)/wire.SeenScale
-	if claim == 0 {
-		return 0
-	}
-	// A stream that stalls holds the acknowledgements back too, so their age counts as measured delay.
-	if trip := max(s.roundTrip, now-float64(s.ack.Step)); step < now-trip-float64(h.delay)-max(h.steps(slack), 2) {
-		step = now - s.roundTrip - float64(h.delay)
-	}
-	return min(max(step, 1), now)
-}
-
-// judge decodes a request or an input, and has the room judge it. It returns the payload if that accepted.
-func (s *session) judge(in world.Input, kind uint64, value []byte) (request *world.Request, accepted mem.Ptr) {
-	h := s.host
-	if kind >= uint64(len(h.payloads)) || (h.room.Game.Requests[kind].Drives != nil) != (in.Kind == world.Drive) {
-		s.malformed("request", errors.New("unknown kind"))
-		return nil, mem.Ptr{}
-	}
-	in.Peer, in.Request, in.Payload, in.Size = s.peer, h.room.Game.Requests[kind], h.payloads[kind], len(value)
-	if in.Seen != 0 {
-		in.Seen = max(in.Seen, float64(h.room.Steps())-h.steps(h.config.Rewind))
-	}
-	in.Request.Type.Zero(in.Payload)
-	r := wire.Reader{Data: value}
-	if h.codec.Read(&r, in.Request.Type, in.Payload); r.End() != nil {
-		s.malformed(in.Request.Type.Name(), r.Err)
-		s.tell(kind, in.Number, world.CodeMalformed)
-	} else if h.room.Apply(in) == nil {
-		return in.Request, in.Payload
-	}
-	return nil, mem.Ptr{}
-}
-
-// request judges the next numbered request, whichever way it came, or one with no number.
-func (s *session) request(q *wire.Request) {
-	h := s.host
-	if q.Number != 0 && q.Number != s.requestsDone+1 {
-		return
-	}
-	s.requestsDone = max(s.requestsDone, q.Number)
-	if !s.mayRequest("request") {
-		s.tell(q.Kind, q.Number, world.CodeRate)
-		return
-	}
-	request, payload := s.judge(world.Input{Kind: world.Ask, Number: q.Number, Seen: s.seen(q.Seen)}, q.Kind, q.Value)
-	if request != nil && request.Relay != nil {
-		_ = h.room.Apply(world.Input{Kind: world.Forward, Peer: s.peer, Request: request, Payload: payload, To: world.Peer(q.To)})
-	}
-}
-
-// tell sends the Notice for a request that the room never got to judge, if its kind has them.
-func (s *session) tell(kind, number uint64, code string) {
-	game := s.host.room.Game
-	if kind < uint64(len(game.Requests)) && game.Requests[kind].Tell != nil {
-		value := wire.AppendBytes(wire.AppendBytes(nil, game.Requests[kind].Type.Name()), code)
-		s.queue(event{step: s.host.room.Steps() + 1, kind: uint64(game.Notice.Index), reply: number, value: value})
-	}
+	s.runRequests()
 }
 
 // report drops in silence what an honest client sends before it hears of a removal or of a new token.
 func (s *session) report(p *wire.Report) {
 	h := s.host
 	i, seated := s.seatOf[p.Entity]
-	if !seated || s.seats[i].rep == nil || s.seats[i].rep.entity.Token != p.Token || s.floodedIn > h.room.Steps() {
+	if !seated || s.seats[i].rep == nil || s.floodedIn > h.room.Steps() {
 		return
 	}
 	t, e := s.seats[i].rep.table, s.seats[i].rep.entity
@@ -179,6 +111,9 @@ func (s *session) report(p *wire.Report) {
 		return
 	}
 	field, r := t.described.Fields[p.Field].Go, wire.Reader{Data: p.Value}
+	if !e.Honours(field, p.Token) {
+		return
+	}
 	if h.codec.ReadField(&r, field, field.In(t.row)); r.End() != nil {
 		s.malformed("report", r.Err)
 		return

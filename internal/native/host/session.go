@@ -1,11 +1,13 @@
 package host
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -26,6 +28,7 @@ type session struct {
 	// conn is nil while the client is away, which it has been since leftAt.
 	conn   *caller
 	leftAt time.Duration
+	home   netip.Prefix
 
 	ack     wire.Ack
 	ackedAt time.Duration // when it last moved on
@@ -35,11 +38,16 @@ type session struct {
 	allowance     float64 // bytes
 	events        []event
 	eventBytes    int
+	// ghosts holds the entities that this step's events have brought along, and whether a reliable one has.
+	ghosts map[uint64]bool
 
-	frame, requestsDone uint64
-	inputs              inputs
-	messages, requests  rate.Bucket
-	floodedIn           uint64 // the last step before which its requests ran out
+	frame uint64
+	// Of the requests taken, those that are not done are held.
+	requestsTaken, requestsDone uint64
+	held                        []held
+	inputs                      inputs
+	messages, requests          rate.Bucket
+	floodedIn                   uint64 // the last step before which its requests ran out
 
 	kicked, ended bool
 	reason        string
@@ -118,25 +126,17 @@ func (c *caller) greet(body []byte) error {
 		// This HELLO may be the late one of an attempt that the client has given up for the other connection.
 		s.hangUp("the session was resumed on another connection")
 	}
+	s.home = link.Home(c.hello.Remote.Addr())
 	c.greeted, c.session, s.conn, s.awaited, s.ackedAt = true, s, c, 0, h.now
 	c.Send(wire.ReliableChannel, link.Reliable, wire.JSON(wire.TypeWelcome, wire.Welcome{
 		Version: wire.Version, Game: game.Name, Peer: uint64(s.peer), Token: s.token, Resumed: resumed,
-		TickRate: game.Rate, Delay: h.delay, Grace: h.config.Grace.Seconds(), Schema: h.schema,
+		TickRate: game.Rate, Delay: h.delay, Grace: h.config.Grace.Seconds(), MaxMessage: min(h.config.MessageBytes, wire.MaxMessage), Schema: h.schema,
 	}))
 	return nil
 }
 
 func (h *Host) join(hello link.Hello) (*session, error) {
-	away := 0
-	for _, s := range h.sessions {
-		if s.conn == nil {
-			away++
-		}
-	}
-	// A session that waits holds no connection, so no transport's limit counts it. The oldest makes room.
-	if i := slices.IndexFunc(h.sessions, func(s *session) bool { return s.conn == nil && !s.ended }); away >= maxAway && i >= 0 {
-		h.sessions[i].ended = true
-	}
+	h.makeRoom(link.Home(hello.Remote.Addr()))
 	peer := h.room.NextPeer()
 	if refusal := h.room.Apply(world.Input{Kind: world.Join, Peer: peer}); refusal != nil {
 		return nil, errors.New(refusal.Code)
@@ -144,14 +144,26 @@ func (h *Host) join(hello link.Hello) (*session, error) {
 	var token [16]byte
 	_, _ = h.tokens.Read(token[:])
 	s := &session{host: h, peer: peer, token: hex.EncodeToString(token[:]), joinedIn: h.room.Steps() + 1}
-	s.seatOf = map[uint64]int{}
+	s.seatOf, s.ghosts = map[uint64]int{}, map[uint64]bool{}
 	h.sessions, h.byPeer[peer], h.byToken[s.token] = append(h.sessions, s), s, s
 	h.log.Log(slog.LevelInfo, "join", "player joined", "peer", peer, "native", true, "remote", hello.Remote, "websocket", hello.Stream)
 	return s, nil
 }
 
-// maxAway bounds the sessions that wait for their clients.
-const maxAway = 1024
+// A session that waits for its client holds no connection, so no transport's limit counts it. These bound them,
+// in all and for one address.
+const maxAway, maxAwayFromHome = 1024, 16
+
+// makeRoom ends the session that has waited longest, if a newcomer's address or the room has too many.
+func (h *Host) makeRoom(home netip.Prefix) {
+	away := slices.DeleteFunc(slices.Clone(h.sessions), func(s *session) bool { return s.conn != nil || s.ended })
+	if own := slices.DeleteFunc(slices.Clone(away), func(s *session) bool { return s.home != home }); len(own) >= maxAwayFromHome && !home.Addr().IsLoopback() {
+		away = own
+	} else if len(away) < maxAway {
+		return
+	}
+	slices.MinFunc(away, func(a, b *session) int { return cmp.Compare(a.leftAt, b.leftAt) }).ended = true
+}
 
 func (s *session) detach() {
 	s.conn.session, s.conn, s.leftAt = nil, nil, s.host.now

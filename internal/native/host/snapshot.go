@@ -59,7 +59,7 @@ func (h *Host) emit(message *world.Message) {
 		if out.value == nil {
 			out.value = h.codec.Append([]byte{}, message.Event.Type, message.Payload, 0)
 		}
-		out.ghost = s.ghost(message.About)
+		out.ghost = s.ghost(message.About, !out.unreliable)
 		s.queue(out)
 	}
 	if message.To.Only != 0 {
@@ -74,7 +74,8 @@ func (h *Host) emit(message *world.Message) {
 func (s *session) queue(e event) { s.events, s.eventBytes = append(s.events, e), s.eventBytes+e.size() }
 
 // ghost returns an entity whole unless the client surely has it, since it may be gone before any record arrives.
-func (s *session) ghost(e *world.Entity) []byte {
+// One is enough for all of a step's events, which travel together.
+func (s *session) ghost(e *world.Entity, reliable bool) []byte {
 	if e == nil {
 		return nil
 	}
@@ -84,6 +85,10 @@ func (s *session) ghost(e *world.Entity) []byte {
 		}
 		s.seats[i].urgent = true
 	}
+	if lasting, brought := s.ghosts[e.ID]; lasting || brought && !reliable {
+		return nil
+	}
+	s.ghosts[e.ID] = reliable
 	rep := s.host.newReplica(e)
 	return s.host.appendWhole(nil, rep, s.viewOf(rep.table, e))
 }
@@ -95,6 +100,7 @@ func (s *session) flush() {
 		s.send()
 	}
 	s.dropEvents(func(e *event) bool { return e.unreliable })
+	clear(s.ghosts)
 	switch {
 	case s.kicked:
 		s.dismiss(s.reason)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/deemster/deemster/internal/native/wire"
 	"github.com/deemster/deemster/internal/schema"
@@ -94,13 +95,25 @@ func compare(path string, ours, theirs []wire.Field) error {
 		}
 		a, b, at := &ours[i], &theirs[i], path+"."+ours[i].Name
 		if a.Step != b.Step || a.Write != b.Write {
-			return fmt.Errorf("%s has step %v and writer %q here, and step %v and writer %q on the server", at, a.Step, a.Write, b.Step, b.Write)
+			return fmt.Errorf("%s is tagged %q here, and %q on the server", at, tags(a), tags(b))
 		}
 		if err := compareTypes(at, &a.Type, &b.Type); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// tags is the words of a field's tag that have to agree.
+func tags(f *wire.Field) string {
+	var words []string
+	if f.Write != "" {
+		words = append(words, strings.Replace("write="+f.Write, "write=predict", "predict", 1))
+	}
+	if f.Step != 0 {
+		words = append(words, fmt.Sprint("step=", f.Step))
+	}
+	return strings.Join(words, ",")
 }
 
 func compareTypes(path string, a, b *wire.Type) error {

@@ -21,6 +21,7 @@ const maxPending = 4096
 // outbox is what frames repeat, besides inputs.
 type outbox struct {
 	frame, lastRequest uint64
+	reportedIn         uint64 // the first frame to carry the newest report
 	pending            []pending
 	reporting          []*Entity
 	out                wire.Frame
@@ -49,7 +50,13 @@ func (s *Session) Ask(t *schema.Type, payload mem.Ptr, to uint64, done Done) err
 	case len(s.pending) >= maxPending:
 		return errors.New("too many requests are waiting for the server")
 	}
-	request := wire.Request{Kind: uint64(kind), Seen: s.seen(), To: to, Value: codec.Append(nil, t, payload, 0)}
+	request := wire.Request{Kind: uint64(kind), Seen: s.seen(), Input: s.lastInput, To: to, Value: codec.Append(nil, t, payload, 0)}
+	if err := s.fits(t.Name(), request.Value); err != nil {
+		return err
+	}
+	if s.reportedIn > s.Header.Frame {
+		request.Frame = s.reportedIn
+	}
 	if !s.Welcome.Requests[kind].Unreliable {
 		s.lastRequest++
 		request.Number = s.lastRequest
@@ -57,6 +64,14 @@ func (s *Session) Ask(t *schema.Type, payload mem.Ptr, to uint64, done Done) err
 	}
 	if s.Status == Connected {
 		s.sendRequest(&request)
+	}
+	return nil
+}
+
+// fits refuses a value for which the server would drop the connection, again after each resume.
+func (s *Session) fits(name string, value []byte) error {
+	if most := s.Welcome.MaxMessage / 2; len(value) > most {
+		return fmt.Errorf("%s has %d bytes, and the server takes %d", name, len(value), most)
 	}
 	return nil
 }
@@ -149,8 +164,16 @@ func (s *Session) writes(e *Entity, field *wire.Field) bool {
 // Report writes some fields of an entity with their values in row. It writes none unless it may write all.
 func (s *Session) Report(e *Entity, row mem.Ptr, fields schema.Mask) error {
 	for i := range e.kind.Fields {
-		if f := &e.kind.Fields[i]; fields&f.Go.Bit() != 0 && !s.writes(e, f) {
+		f := &e.kind.Fields[i]
+		if fields&f.Go.Bit() == 0 {
+			continue
+		}
+		if !s.writes(e, f) {
 			return fmt.Errorf("%s.%s is not this client's to write", e.kind.Name, f.Go.Name)
+		}
+		s.buffer = codec.Append(s.buffer[:0], f.Go.Type, f.Go.In(row), f.Step)
+		if err := s.fits(f.Go.Name, s.buffer); err != nil {
+			return err
 		}
 	}
 	for i := range e.kind.Fields {
@@ -167,7 +190,8 @@ func (s *Session) Report(e *Entity, row mem.Ptr, fields schema.Mask) error {
 		r := e.reports[at]
 		f.Go.Type.Copy(r.value, f.Go.In(row))
 		r.written = slices.DeleteFunc(r.written, func(w written) bool { return w.frame > s.frame })
-		r.written = append(r.written, written{s.frame + 1, codec.Append(nil, f.Go.Type, r.value, f.Step)})
+		s.reportedIn = s.frame + 1
+		r.written = append(r.written, written{s.reportedIn, codec.Append(nil, f.Go.Type, r.value, f.Step)})
 	}
 	return nil
 }

@@ -57,17 +57,25 @@ type Report struct {
 
 // Request is the body of a REQUEST.
 type Request struct {
-	Number, Kind, Seen, To uint64
-	Value                  []byte
+	Number, Kind, Seen uint64
+	// Input and Frame are what the server is to deal with first.
+	Input, Frame uint64
+	To           uint64
+	Value        []byte
 }
 
 // Append appends the body.
 func (q *Request) Append(buf []byte) []byte {
-	return AppendBytes(AppendU(AppendU(AppendU(AppendU(buf, q.Number), q.Kind), q.Seen), q.To), q.Value)
+	for _, n := range [...]uint64{q.Number, q.Kind, q.Seen, q.Input, q.Frame, q.To} {
+		buf = AppendU(buf, n)
+	}
+	return AppendBytes(buf, q.Value)
 }
 
 // Request reads the body of a REQUEST.
-func (r *Reader) Request() Request { return Request{r.U(), r.U(), r.U(), r.U(), r.Bytes()} }
+func (r *Reader) Request() Request {
+	return Request{r.U(), r.U(), r.U(), r.U(), r.U(), r.U(), r.Bytes()}
+}
 
 // Append appends the whole message.
 func (f *Frame) Append(buf []byte) []byte {

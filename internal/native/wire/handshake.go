@@ -44,6 +44,8 @@ type Welcome struct {
 	// Delay is in steps, and Grace in seconds.
 	Delay int     `json:"delay"`
 	Grace float64 `json:"grace"`
+	// MaxMessage is the size of the largest message that the server takes.
+	MaxMessage int `json:"max_message"`
 	Schema
 }
 
