@@ -30,6 +30,8 @@ type (
 	}
 	Target struct {
 		Pos geom.Vec2 `deemster:"step=0.01"`
+		// Clock is the room's, so that a shot can say how old its view was.
+		Clock float64 `deemster:"step=0.001"`
 	}
 
 	Move  struct{ Dir geom.Vec2 }
@@ -39,8 +41,10 @@ type (
 	Puff  struct{ Size int }
 	Hit   struct{ On deemster.Ref[Fighter] }
 	Shoot struct {
-		At  deemster.Ref[Target]
-		Aim geom.Vec2
+		At      deemster.Ref[Target]
+		Aim     geom.Vec2
+		Clock   float64
+		Stalled bool
 	}
 
 	// Echo has a field of most kinds, and is answered with itself.
@@ -72,6 +76,7 @@ type proving struct {
 	// These belong to the room's goroutine.
 	counted int
 	echo    Echo
+	shots   tally
 }
 
 func newProving() *proving {
@@ -96,6 +101,8 @@ func newProving() *proving {
 	p.balls.Share(nil)
 	p.targets.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Target], row *Target) error {
 		row.Pos.X = speed * math.Abs(math.Mod(tx.Now().Seconds(), 1.4)-0.7)
+		row.Clock = tx.Now().Seconds()
+		p.shots.tick()
 		return nil
 	})
 	p.handleRequests()
@@ -118,13 +125,15 @@ func (p *proving) handleRequests() {
 		return nil
 	}).TellRefusals()
 	deemster.Handle(p.Game, func(tx *deemster.Tx, _ deemster.Peer, ask Shoot) error {
-		target, err := p.targets.Rewound(tx, ask.At)
-		// The target covers this in little more than a tick.
-		if err == nil && target.Pos.Dist(ask.Aim) > 0.2 {
-			return deemster.Code("missed")
+		now, err := p.targets.Get(tx, ask.At)
+		if err != nil {
+			return err
 		}
+		then, err := p.targets.Rewound(tx, ask.At)
+		const radius = 0.2 // the target covers this in little more than a tick
+		p.shots.add(now.Clock-ask.Clock, ask.Stalled, then.Pos.Dist(ask.Aim) <= radius, now.Pos.Dist(ask.Aim) <= radius)
 		return err
-	}).TellRefusals()
+	})
 	deemster.HandleQuery(p.Game, func(_ *deemster.Tx, _ deemster.Peer, ask Echo) (Echoed, error) {
 		p.echo = ask
 		return Echoed(ask), nil

@@ -79,8 +79,9 @@ func TestEncrypted(t *testing.T) {
 	r.want("vars.b.statuses", `["CONNECTING", "CLOSED"]`)
 }
 
+// It runs before the parallel tests, which would stall it.
 func TestOnABadLink(t *testing.T) {
-	onBoth(t, func(t *testing.T, webSocket bool) {
+	onBothAlone(t, func(t *testing.T, webSocket bool) {
 		r := newRig(t, webSocket, newProving(), deemster.Config{})
 		r.server.Do(func(tx *deemster.Tx) { r.game.targets.Spawn(tx, Target{}) })
 		r.level(r.path(netsim.Conditions{Delay: 75 * time.Millisecond, Loss: 0.05}).Addr())
@@ -89,14 +90,21 @@ func TestOnABadLink(t *testing.T) {
 			vars.duelist.room = vars.a
 			vars.duelist.spawner = vars.spawner
 			root.add_child(vars.duelist)`)
-		r.Wait("vars.duelist.done")
+		r.Wait("vars.duelist.result.ticks >= 210")
+		var shots tally
+		r.server.Wait("enough shots have been judged", func() bool {
+			r.server.Do(func(*deemster.Tx) { shots = r.game.shots })
+			return shots.judged.shots >= enoughShots
+		})
 
 		var got struct {
-			Presses, Shots, Hits, Ticks, Corrections int
-			MovedAtOnce                              int     `json:"moved_at_once"`
-			RoundTrip                                float64 `json:"round_trip"`
+			Presses, Ticks, Corrections int
+			MovedAtOnce                 int     `json:"moved_at_once"`
+			RoundTrip                   float64 `json:"round_trip"`
 		}
 		r.EvalInto("vars.duelist.result", &got)
+		r.Do("vars.duelist.free()")
+		r.Do(`await vars.a.ask("Count")`) // a request that is pending at exit is a leak
 		t.Logf("%+v", got)
 		if got.Presses < 5 || got.MovedAtOnce != got.Presses {
 			t.Errorf("%d of %d presses moved the player in their own frame", got.MovedAtOnce, got.Presses)
@@ -104,9 +112,6 @@ func TestOnABadLink(t *testing.T) {
 		if got.Corrections*100 >= got.Ticks {
 			t.Errorf("%d of %d ticks needed a correction above 1 cm", got.Corrections, got.Ticks)
 		}
-		// Without rewinding, next to none would. A busy machine can push some past the cap.
-		if got.Shots < 20 || got.Hits*2 < got.Shots {
-			t.Errorf("%d of %d shots hit", got.Hits, got.Shots)
-		}
+		shots.check(t)
 	})
 }

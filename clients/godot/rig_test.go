@@ -2,6 +2,7 @@
 package godot_test
 
 import (
+	"flag"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -12,6 +13,14 @@ import (
 	"github.com/deemster/deemster/internal/netsim"
 	"github.com/deemster/deemster/internal/servetest"
 )
+
+// These tests mostly wait for timeouts, so more of them can run at once than a small machine has cores.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // rig is the proving game on a real server, and an engine whose rooms reach it by one transport.
 type rig struct {
@@ -25,6 +34,11 @@ type rig struct {
 // onBoth runs a test for each transport, side by side.
 func onBoth(t *testing.T, test func(t *testing.T, webSocket bool)) {
 	t.Parallel()
+	onBothAlone(t, test)
+}
+
+// onBothAlone is like onBoth, but no other test runs meanwhile.
+func onBothAlone(t *testing.T, test func(t *testing.T, webSocket bool)) {
 	for name, webSocket := range map[string]bool{"enet": false, "websocket": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -121,6 +135,8 @@ type path interface {
 }
 
 func (r *rig) path(conditions netsim.Conditions) path {
+	// The server stops before the path does, or it would wait for an answer to its goodbye.
+	defer r.t.Cleanup(r.server.Stop)
 	if r.webSocket {
 		return newTCPPath(r.t, r.server.Addr, conditions)
 	}

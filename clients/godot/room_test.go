@@ -56,13 +56,14 @@ func requests(r *rig) {
 	r.want("[vars.refused.ok, vars.refused.code, vars.a.me().state.gold]", `[false, "poor", 30]`)
 
 	for ask, message := range map[string]string{
-		`"Bye"`:                        `no request "Bye"; it has [`,
-		`"Buy", {prise = 1}`:           `Buy has no field "prise"; its fields are [price]`,
-		`"Buy", {price = "1"}`:         "Buy.price must be an int, not the String 1",
-		`"Move"`:                       "Move is an input",
-		`"Shoot", {aim = Vector2.INF}`: "Shoot.aim must be a finite number",
-		`"Echo", {items = [{}, 2]}`:    "Echo.items[1] must be a Dictionary",
-		`"Echo", {any = [self]}`:       "Echo.any holds an object",
+		`"Bye"`:                               `no request "Bye"; it has [`,
+		`"Buy", {prise = 1}`:                  `Buy has no field "prise"; its fields are [price]`,
+		`"Buy", {price = "1"}`:                "Buy.price must be an int, not the String 1",
+		`"Move"`:                              "Move is an input",
+		`"Shoot", {aim = Vector2.INF}`:        "Shoot.aim must be a finite number",
+		`"Echo", {items = [{}, 2]}`:           "Echo.items[1] must be a Dictionary",
+		`"Wave", {text = "x".repeat(300000)}`: "Wave is 300003 bytes, and the server takes at most 131072",
+		`"Echo", {any = [self]}`:              "Echo.any holds an object",
 	} {
 		r.AllowErrors(message)
 		r.Do(`
@@ -72,6 +73,8 @@ func requests(r *rig) {
 		r.want("[vars.answer.code, vars.waited]", "[DeemsterAnswer.INVALID, 0]")
 		r.wantText("vars.answer.message", message)
 	}
+	r.Do(`vars.answer = await vars.a.ask("Count")`)
+	r.want("[vars.answer.ok, vars.a.statuses]", `[true, ["CONNECTING", "CONNECTED"]]`)
 }
 
 func valuesOfEveryKind(r *rig) {
@@ -146,6 +149,8 @@ func reports(r *rig, a deemster.Peer) {
 	r.want(`vars.b.entity(1).report("yaw", 1)`, "ERR_UNAUTHORIZED")
 	r.want(`vars.a.me().report("jaw", 1)`, "ERR_INVALID_PARAMETER")
 	r.want(`vars.a.me().report("yaw", "1")`, "ERR_INVALID_PARAMETER")
+	r.AllowErrors("Fighter.title is 300003 bytes, and the server takes at most 131072")
+	r.want(`[vars.a.me().report("title", "x".repeat(300000)), vars.a.me().shown.title]`, `[ERR_INVALID_PARAMETER, ""]`)
 }
 
 func claims(r *rig, a, b deemster.Peer) {
@@ -165,7 +170,11 @@ func claims(r *rig, a, b deemster.Peer) {
 		await vars.ball_b.claim()
 		vars.ball_b.report("pos", Vector3.UP)`)
 	r.Wait("vars.ball_a.shown.pos == Vector3.UP and not vars.ball_a.has_state_authority")
-	r.Do("await vars.ball_b.release()")
+	// A throw: the release is sent before the frame that carries the report.
+	r.Do(`
+		vars.ball_b.report("pos", Vector3(7, 8, 9))
+		await vars.ball_b.release()`)
+	r.want("[vars.ball_b.holder, vars.ball_b.state.pos]", "[0, Vector3(7, 8, 9)]")
 	r.want("vars.holders", fmt.Sprintf("[%d, %d, 0]", a, b))
 	r.Do("vars.answer = await vars.b.entity(1).claim()")
 	r.want("vars.answer.ok", "false")

@@ -24,6 +24,7 @@ type (
 	Fighter struct {
 		Pos    geom.Vec2      `deemster:"predict,step=0.01"`
 		Aim    float64        `deemster:"write=owner"`
+		Title  string         `deemster:"write=owner,maxlen=8"`
 		Gold   int            `deemster:"see=owner"`
 		Team   deemster.Group `deemster:"team"`
 		Plan   string         `deemster:"see=team"`
@@ -37,14 +38,18 @@ type (
 	}
 	Target struct {
 		Pos geom.Vec2 `deemster:"step=0.01"`
+		// Clock is the room's, so that a shot can say how old its view was.
+		Clock float64 `deemster:"step=0.001"`
 	}
 
 	Move  struct{ Dir geom.Vec2 }
 	Buy   struct{ Item string }
 	Emote struct{ Face string }
 	Shoot struct {
-		On deemster.Ref[Target]
-		At geom.Vec2
+		On      deemster.Ref[Target]
+		At      geom.Vec2
+		Clock   float64
+		Stalled bool
 	}
 
 	Shot  struct{ Hit, HitUnrewound bool }
@@ -59,6 +64,7 @@ type world struct {
 	balls    *deemster.Table[Ball]
 	targets  *deemster.Table[Target]
 	bursts   *deemster.Event[Burst]
+	shots    tally
 }
 
 func serve(t *testing.T, limits deemster.Limits) *world {
@@ -78,6 +84,8 @@ func serve(t *testing.T, limits deemster.Limits) *world {
 	w.balls.Share(nil)
 	w.targets.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Target], row *Target) error {
 		row.Pos.X = speed * math.Abs(math.Mod(tx.Now().Seconds(), 2)-1)
+		row.Clock = tx.Now().Seconds()
+		w.shots.tick()
 		return nil
 	})
 	deemster.HandleInput(w.fighters, func(tx *deemster.Tx, _ deemster.Ref[Fighter], row *Fighter, move Move) error {
@@ -116,7 +124,9 @@ func (w *world) shoot(tx *deemster.Tx, _ deemster.Peer, ask Shoot) (Shot, error)
 		return Shot{}, err
 	}
 	then, err := w.targets.Rewound(tx, ask.On)
-	return Shot{then.Pos.Sub(ask.At).Len() < targetRadius, now.Pos.Sub(ask.At).Len() < targetRadius}, err
+	shot := Shot{then.Pos.Sub(ask.At).Len() < targetRadius, now.Pos.Sub(ask.At).Len() < targetRadius}
+	w.shots.add(now.Clock-ask.Clock, ask.Stalled, shot.Hit, shot.HitUnrewound)
+	return shot, err
 }
 
 func (w *world) players() (count int) {

@@ -7,8 +7,9 @@ import (
 	"github.com/deemster/deemster"
 )
 
+// It is not parallel, since the opening of other pages would stall it.
 func TestPlayOnABadLink(t *testing.T) {
-	const presses, ticks = 3, 300
+	const presses, ticks = 3, 180
 	w := serve(t, deemster.Limits{})
 	w.Do(func(tx *deemster.Tx) { w.targets.Spawn(tx, Target{}) })
 	p := w.join("")
@@ -22,36 +23,25 @@ func TestPlayOnABadLink(t *testing.T) {
 	p.Do(`measure.roam()`)
 	peer, first := p.peer(), p.fighter().inputs
 	var row Fighter
-	w.Wait("enough inputs have run", func() bool {
-		w.Do(func(tx *deemster.Tx) { row, _ = w.fighters.Get(tx, w.fighters.AvatarRef(tx, peer)) })
-		return row.inputs >= first+ticks
+	var shots tally
+	w.Wait("enough inputs have run, and enough shots have been judged", func() bool {
+		w.Do(func(tx *deemster.Tx) {
+			row, _ = w.fighters.Get(tx, w.fighters.AvatarRef(tx, peer))
+			shots = w.shots
+		})
+		return row.inputs >= first+ticks && shots.judged.shots >= enoughShots
 	})
 
-	var figures struct {
-		KeyFrames, Corrections []float64
-		Shots                  []struct {
-			Hit       bool
-			Unrewound bool `json:"hit_unrewound"`
-		}
-	}
+	var figures struct{ KeyFrames, Corrections []float64 }
 	p.EvalInto(`measure.figures`, &figures)
-	var corrections, hits, unrewound int
+	var corrections int
 	for _, distance := range figures.Corrections {
 		if distance > 0.01 {
 			corrections++
 		}
 	}
-	for _, shot := range figures.Shots {
-		if shot.Hit {
-			hits++
-		}
-		if shot.Unrewound {
-			unrewound++
-		}
-	}
-	t.Logf("round trip %.3f s; moved %.3f m in the frames of the key presses; %d of %d ticks corrected by over 1 cm; "+
-		"%d of %d shots hit, and %d would have without rewinding",
-		p.Eval(`room.roundTrip`), figures.KeyFrames, corrections, row.inputs, hits, len(figures.Shots), unrewound)
+	t.Logf("round trip %.3f s; moved %.3f m in the frames of the key presses; %d of %d ticks corrected by over 1 cm",
+		p.Eval(`room.roundTrip`), figures.KeyFrames, corrections, row.inputs)
 
 	for _, moved := range figures.KeyFrames {
 		if moved <= 0 {
@@ -61,8 +51,5 @@ func TestPlayOnABadLink(t *testing.T) {
 	if corrections*100 >= row.inputs {
 		t.Error("1% of ticks or more needed a correction")
 	}
-	// A stall of this machine can put a shot past the rewind cap, so the bar is lower than the usual figure.
-	if hits*10 < len(figures.Shots)*9 || unrewound*2 >= hits {
-		t.Error("rewinding does not make the shots hit")
-	}
+	shots.check(t)
 }

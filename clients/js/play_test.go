@@ -9,6 +9,7 @@ import (
 )
 
 func TestJoinLateJoinAndLeave(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	first := w.open()
 	first.expect(`(join(), [room.status, room.peer])`, `["connecting", null]`)
@@ -31,6 +32,7 @@ func TestJoinLateJoinAndLeave(t *testing.T) {
 }
 
 func TestHiddenFields(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	owner, other := w.join(""), w.join("")
 	const seen = `(({gold, plan, secret}) => [gold, plan, secret])(room.all("Fighter")[0].state)`
@@ -47,6 +49,7 @@ func TestHiddenFields(t *testing.T) {
 }
 
 func TestRequestsAndEvents(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	a, b := w.join(""), w.join("")
 	a.expect(`[await room.ask("Buy", {item: "moon"}), me().state.gold]`, `[{ok: false, value: null, code: "sold_out"}, 10]`)
@@ -73,6 +76,7 @@ func TestRequestsAndEvents(t *testing.T) {
 }
 
 func TestReportsAndBeingOverruled(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	a, b := w.join(""), w.join("")
 	a.Do(`room.simulate({delay: 0.1, loss: 0.2})`)
@@ -83,6 +87,7 @@ func TestReportsAndBeingOverruled(t *testing.T) {
 }
 
 func TestClaims(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	a, b := w.join(""), w.join("")
 	for _, p := range []player{a, b} {
@@ -107,7 +112,34 @@ func TestClaims(t *testing.T) {
 	a.expect(`(await me().claim()).code`, `"authority"`)
 }
 
+func TestAThrowLands(t *testing.T) {
+	t.Parallel()
+	w := serve(t, deemster.Limits{})
+	p := w.join("")
+	p.Do(`[window.ball] = room.all("Ball")`)
+	for i, link := range []string{`{}`, `{delay: 0.05, loss: 0.1}`} {
+		p.Do(fmt.Sprintf(`
+			room.simulate(%s);
+			await ball.claim();
+			ball.set("pos", {x: %d});
+			await ball.release()`, link, i+1))
+		p.expect(`[ball.holder, ball.state.pos.x]`, fmt.Sprintf(`[0, %d]`, i+1))
+	}
+}
+
+func TestAnOversizedValueIsNotSent(t *testing.T) {
+	t.Parallel()
+	p := serve(t, deemster.Limits{MessageBytes: 8000}).join("")
+	p.expect(`(async () => room.ask("Buy", {item: "x".repeat(9000)}))().catch((error) => error.message)`,
+		`"Buy is 9002 bytes, and the server takes at most 4000"`)
+	p.expect(`(async () => me().set("title", "x".repeat(9000)))().catch((error) => [error.message, me().shown.title])`,
+		`["Fighter.title is 9002 bytes, and the server takes at most 4000", ""]`)
+	p.expect(`[(await room.ask("Buy", {item: "x".repeat(3998)})).ok, me().state.gold]`, `[true, 9]`)
+	p.expect(`calls.filter((call) => call.startsWith("status"))`, `["status connected"]`)
+}
+
 func TestMismatchesAreNamed(t *testing.T) {
+	t.Parallel()
 	p := serve(t, deemster.Limits{}).open()
 	p.Do(`join(null, {game: "chess"})`)
 	p.Wait(`room.status === "closed" && /chess/.test(room.reason) && /trial/.test(room.reason)`)

@@ -11,6 +11,7 @@ import (
 const cutErrors = "WebSocket connection to"
 
 func TestResumingRunsNoRequestTwice(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{})
 	relay := startRelay(t, w)
 	p := w.join(relay.addr)
@@ -33,6 +34,7 @@ func TestResumingRunsNoRequestTwice(t *testing.T) {
 }
 
 func TestNewSessionAfterTheGracePeriod(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{Grace: 300 * time.Millisecond})
 	relay := startRelay(t, w)
 	p := w.join(relay.addr)
@@ -56,6 +58,7 @@ func TestNewSessionAfterTheGracePeriod(t *testing.T) {
 
 // Playwright keeps every page visible, so this takes away what a hidden tab loses: its frames and its timers.
 func TestHiddenTabKeepsItsSession(t *testing.T) {
+	t.Parallel()
 	const timeout = 2 * time.Second
 	w := serve(t, deemster.Limits{Timeout: timeout})
 	p := w.join("")
@@ -72,6 +75,7 @@ func TestHiddenTabKeepsItsSession(t *testing.T) {
 }
 
 func TestLeavingThePageLeavesTheGame(t *testing.T) {
+	t.Parallel()
 	w := serve(t, deemster.Limits{Grace: time.Hour})
 	w.join("").Do(`setTimeout(() => location.reload())`)
 	w.Wait("the player has left", func() bool { return w.players() == 0 })

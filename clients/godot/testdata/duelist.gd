@@ -1,17 +1,21 @@
 extends Node
 ## Plays in level.tscn: it runs about and shoots at where the target is shown, and counts what happens.
 
-const SHOT_EVERY = 0.08
+const SHOT_EVERY = 0.025
+## In milliseconds, as in tally_test.go.
+const STALL = 100
+const SETTLE = 1000
 
 var room
 var spawner
-var done = false
-var result = {presses = 0, moved_at_once = 0, shots = 0, hits = 0, ticks = 0, corrections = 0, round_trip = 0.0}
+var result = {presses = 0, moved_at_once = 0, ticks = 0, corrections = 0, round_trip = 0.0}
 
 var _random = RandomNumberGenerator.new()
 var _dir = Vector2.ZERO
 var _turn_at = 0.0
 var _shoot_at = 0.0
+var _drawn_at = 0
+var _stalled_at = 0
 
 
 func _ready():
@@ -19,13 +23,13 @@ func _ready():
 
 
 func _process(_delta):
-	result.ticks = room._session.inputs._last
-	if result.ticks >= 330:
-		set_process(false)
-		result.corrections = room.corrections.filter(func(distance): return distance > 0.01).size()
-		result.round_trip = room.round_trip
-		done = (await room.ask("Count")).ok
-		return
+	var now = Time.get_ticks_msec()
+	if now - _drawn_at > STALL:
+		_stalled_at = now
+	_drawn_at = now
+	result.ticks = room._session.inputs.last_number()
+	result.corrections = room.corrections.filter(func(distance): return distance > 0.01).size()
+	result.round_trip = room.round_trip
 	if room.now >= _turn_at:
 		_turn()
 	if room.now >= _shoot_at and result.ticks > 30:
@@ -47,6 +51,5 @@ func _turn():
 
 func _shoot():
 	var target = room.all("Target")[0]
-	result.shots += 1
-	var answer = await room.ask("Shoot", {at = target, aim = target.shown.pos})
-	result.hits += int(answer.ok)
+	var stalled = _drawn_at - _stalled_at < SETTLE
+	room.ask("Shoot", {at = target, aim = target.shown.pos, clock = target.shown.clock, stalled = stalled})

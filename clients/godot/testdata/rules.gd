@@ -40,7 +40,7 @@ func snapshot(step, records = [], header = {}):
 	for place in bits.size():
 		packed[place / 8] |= bits[place] << (place % 8)
 	var out = Writer.new()
-	for number in [2, step, header.get("flags", 0), header.get("age", 0), 0, 0, header.get("input", 0), 0]:
+	for number in [2, step, header.get("flags", 0), header.get("age", 0), 0, header.get("frame", 0), header.get("input", 0), 0]:
 		out.u(number)
 	out.bytes(packed)
 	room.time = step / 10.0
@@ -150,6 +150,23 @@ func test_the_pace_of_inputs():
 	for step in range(131, 141):
 		snapshot(step, [], {flags = 1, input = 90})
 	same([last_frame().inputs, last_frame().first], [2, 91], "the inputs in a pause")
+
+
+func test_a_request_names_the_input_and_the_report_before_it():
+	room.join(WELCOME.merged({tables = [{name = "Dot", fields = [{name = "x", type = FLOAT, write = "owner"}]}]}, true))
+	snapshot(1, [[0, 1, 2, 0]])
+	room.ask("Say")
+	room.input("Push", {})
+	room.entity(1).report("x", 1)
+	room.ask("Say")
+	pass_time(0.15)
+	room.ask("Say")
+	snapshot(4, [[0, 1, 2, 1]], {frame = 2})
+	room.ask("Say")
+	var stamps = room.link.sent.filter(func(message): return message[0] == 3).map(func(message):
+		var from = Reader.new(message, 3)
+		return [from.u(), from.u(), from.u()].slice(1))
+	same(stamps, [[0, 0], [0, 2], [1, 2], [3, 0]])
 
 
 func test_it_gives_up_after_the_grace():

@@ -22,7 +22,7 @@ func test_frames():
 	for v in vectors.frames:
 		var inputs = _entries(v.inputs, ["kind", "seen"])
 		var reports = _entries(v.reports, ["entity", "token", "field"])
-		var requests = _entries(v.requests, ["number", "kind", "seen", "to"])
+		var requests = _entries(v.requests, ["number", "kind", "seen", "input", "frame", "to"])
 		same(Messages.frame(v.frame, v.step, v.earlier, v.first_input, inputs, reports, requests).hex_encode(), v.hex)
 
 

@@ -74,7 +74,7 @@ export class Entity {
 
   /**
    * Reports a write=owner or write=holder field, which is shown at once. It throws if the field is not this
-   * client's to write, or if the value does not fit.
+   * client's to write, or if the value does not fit or is too large for the server.
    * @param {string} field
    * @param {unknown} value
    */
@@ -87,7 +87,7 @@ export class Entity {
     return this.#session.ask("Claim", { entity: this.id }, 0);
   }
 
-  /** Gives state authority back to the server. */
+  /** Gives state authority back to the server, which first takes what has been set. */
   release() {
     return this.#session.ask("Release", { entity: this.id }, 0);
   }

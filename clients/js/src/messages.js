@@ -8,7 +8,8 @@ export const [HELLO, FRAME, REQUEST, BYE] = [1, 2, 3, 4];
 export const [WELCOME, SNAPSHOT, CLOSE] = [1, 2, 4];
 
 /**
- * @typedef {{number: number, kind: number, seen: number, to: number, value: Uint8Array}} Request
+ * @typedef {{number: number, kind: number, seen: number, input: number, frame: number, to: number,
+ *   value: Uint8Array}} Request
  * @typedef {{number: number, kind: number, seen: number, value: Uint8Array}} Input
  * @typedef {{entity: number, token: number, field: number, value: Uint8Array}} Report
  * @typedef {{frame: number, step: number, earlier: number, inputs: Input[], reports: Report[], requests: Request[]}} Frame
@@ -27,8 +28,8 @@ export function encodeHello(game, resume) {
  * @param {Writer} writer
  * @param {Request} request
  */
-function writeRequest(writer, { number, kind, seen, to, value }) {
-  return writer.u(number).u(kind).u(seen).u(to).bytes(value);
+function writeRequest(writer, { number, kind, seen, input, frame, to, value }) {
+  return writer.u(number).u(kind).u(seen).u(input).u(frame).u(to).bytes(value);
 }
 
 /** @param {Request} request */

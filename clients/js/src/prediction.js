@@ -99,6 +99,11 @@ export class Prediction {
     for (const [row, driven] of this.#driven) driven.state = this.#run(row, driven.state, [held]);
   }
 
+  /** The number of the last input, or 0. */
+  get numbered() {
+    return this.#numbered;
+  }
+
   /** The inputs that a frame carries. */
   unanswered() {
     return this.#pending.slice(-INPUTS_IN_FRAME);

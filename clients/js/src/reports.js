@@ -1,8 +1,9 @@
 /**
  * @import { Report } from "./messages.js"
  * @import { Row } from "./row.js"
- * @import { Column } from "./schema.js"
+ * @import { Column, Schema } from "./schema.js"
  */
+import { sendable } from "./schema.js";
 import { decode, encode, equal, named } from "./values.js";
 
 /**
@@ -15,14 +16,14 @@ import { decode, encode, equal, named } from "./values.js";
 
 /** The fields that this client writes, and whether the server has agreed. */
 export class Reports {
-  #peer;
+  #schema;
   #answered = 0;
   /** @type {Map<Row, Map<Column, Written>>} */
   #rows = new Map();
 
-  /** @param {number} peer */
-  constructor(peer) {
-    this.#peer = peer;
+  /** @param {Schema} schema */
+  constructor(schema) {
+    this.#schema = schema;
   }
 
   /**
@@ -30,7 +31,7 @@ export class Reports {
    * @param {Column} column
    */
   mayWrite(row, { write }) {
-    return (write === "owner" || write === "holder") && row.newest.meta[write] === this.#peer;
+    return (write === "owner" || write === "holder") && row.newest.meta[write] === this.#schema.peer;
   }
 
   /**
@@ -42,7 +43,7 @@ export class Reports {
     const column = named(row.table.columns, name, `${row.table.name} has no field`);
     const path = `${row.table.name}.${name}`;
     if (!this.mayWrite(row, column)) throw new Error(`${path} ${whyNot(row, column)}`);
-    const bytes = encode(column, given, path);
+    const bytes = sendable(this.#schema, path, encode(column, given, path));
     // It is shown without its step, or a slow mover that builds on what is shown would never get anywhere.
     const exact = { name, type: column.type };
     const value = decode(exact, encode(exact, given));
@@ -76,6 +77,21 @@ export class Reports {
       }
     }
     return reports;
+  }
+
+  /**
+   * Returns the first frame to carry the newest report, or 0 if every report has been answered.
+   * @param {number} next the frame that will be sent next
+   */
+  awaited(next) {
+    let newest = 0;
+    for (const fields of this.#rows.values()) {
+      for (const { bytes, sent } of fields.values()) {
+        const last = sent.at(-1);
+        newest = Math.max(newest, last && equal(bytes, last.bytes) ? last.frame : next);
+      }
+    }
+    return newest > this.#answered ? newest : 0;
   }
 
   /**

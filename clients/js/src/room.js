@@ -106,8 +106,8 @@ export class Room {
   }
 
   /**
-   * Sends a request. It throws at once if the request does not fit the game's schema, or if the room is still
-   * connecting for the first time. The promise never rejects, so it may be ignored.
+   * Sends a request. It throws at once if the request does not fit the game's schema or is too large for the server,
+   * or if the room is still connecting for the first time. The promise never rejects, so it may be ignored.
    * @param {string} name
    * @param {Values} [value] Fields that are left out are zero. A ref is an entity or its id.
    * @param {{to?: number}} [options] `to` is the one recipient of a relayed request.

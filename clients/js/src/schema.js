@@ -134,6 +134,19 @@ function readMessage({ name, fields, drives, relay, unreliable }, kind) {
   };
 }
 
+/**
+ * Returns the bytes of a value to ask or report, and throws if they leave too little room for the rest of a message.
+ * @param {Schema} schema
+ * @param {string} path
+ * @param {Uint8Array} bytes
+ */
+export function sendable({ maxMessage }, path, bytes) {
+  const most = Math.floor(maxMessage / 2);
+  if (bytes.length > most)
+    throw new RangeError(`${path} is ${bytes.length} bytes, and the server takes at most ${most}`);
+  return bytes;
+}
+
 /** @param {Record<string, any>} welcome */
 export function readSchema(welcome) {
   const [tables, requests, events] = ["tables", "requests", "events"].map((key) => namedList(welcome[key], key));
@@ -151,6 +164,7 @@ export function readSchema(welcome) {
     rate: number("tick_rate", 1, 1000),
     delay: number("delay", 0, 10_000),
     grace: number("grace", 0, Number.MAX_VALUE),
+    maxMessage: number("max_message", 0, Number.MAX_VALUE) || Infinity,
     tables: tables.map(readTable),
     requests: requests.map(readMessage),
     events: events.map(readMessage),

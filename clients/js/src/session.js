@@ -14,6 +14,7 @@ import { Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
 import { Reports } from "./reports.js";
 import { CLOSED, NOTHING, Requests } from "./requests.js";
+import { sendable } from "./schema.js";
 import { encode, equal, named, struct } from "./values.js";
 
 /** One player's stay in a room, over any number of connections. It is given messages and the time, in seconds. */
@@ -49,7 +50,7 @@ export class Session {
     this.#replica = new Replica(schema);
     this.#pacer = new Pacer(schema.rate);
     this.#prediction = new Prediction(schema, (work) => callbacks.guard(work));
-    this.#reports = new Reports(schema.peer);
+    this.#reports = new Reports(schema);
   }
 
   /** @param {Row} row */
@@ -190,7 +191,14 @@ export class Session {
     if (message.drives) throw new TypeError(`${name} is an input: use room.input`);
     if (!Number.isSafeInteger(to) || to < 0) throw new TypeError(`"to" must be a player's id, not ${to}`);
     if (to !== 0 && !message.relay) throw new TypeError(`${name} is not relayed, so it takes no "to"`);
-    const request = { kind: message.kind, seen: this.clock.seen, to, value: encode(message, value) };
+    const request = {
+      kind: message.kind,
+      seen: this.clock.seen,
+      input: this.#prediction.numbered,
+      frame: this.#reports.awaited(this.#frames + 1),
+      to,
+      value: sendable(this.schema, name, encode(message, value)),
+    };
     if (this.#ended) return Promise.resolve(CLOSED);
     if (!message.unreliable) {
       return new Promise((settle) => this.#send(encodeRequest(this.#requests.add(request, settle))));

@@ -41,3 +41,23 @@ test("reports end with the authority", () => {
   assert.deepEqual([me.shown.aim, rig.frames.at(-1).reports], [0, []]);
   assert.throws(() => me.set("aim", 1), /Pawn.aim is written by its owner, and this client does not own entity 1/);
 });
+
+test("a request names the input and the report before it, and its repeats keep them", () => {
+  const [rig, me] = owning();
+  rig.room.ask("Say");
+  rig.room.input("Move", { speed: 1 });
+  me.set("aim", 1);
+  rig.room.ask("Say");
+  rig.run(2);
+  me.set("aim", 1);
+  rig.room.ask("Say");
+  rig.tick({ step: 4, frame: 2, x: 0, aim: 1, owner: 2 });
+  rig.room.ask("Say");
+  me.set("aim", 2);
+  rig.room.ask("Say");
+  rig.run(2);
+  assert.deepEqual(
+    rig.frames.at(-1).requests.map(({ input, frame }) => `${input} ${frame}`),
+    ["0 0", "0 2", "2 2", "3 0", "3 5"],
+  );
+});

@@ -15,6 +15,7 @@ export const welcome = {
   tick_rate: RATE,
   delay: 2,
   grace: 3,
+  max_message: 2000,
   tables: [
     {
       name: "Pawn",
@@ -75,7 +76,15 @@ function readFrame(message) {
   const list = (length, read) => Array.from({ length }, (_, i) => read(i));
   frame.inputs = list(count, (i) => ({ number: first + i, kind: r.u(), seen: r.u(), value: hex(r.bytes()) }));
   frame.reports = list(r.u(), () => ({ entity: r.u(), token: r.u(), field: r.u(), value: hex(r.bytes()) }));
-  frame.requests = list(r.u(), () => ({ number: r.u(), kind: r.u(), seen: r.u(), to: r.u(), value: hex(r.bytes()) }));
+  frame.requests = list(r.u(), () => ({
+    number: r.u(),
+    kind: r.u(),
+    seen: r.u(),
+    input: r.u(),
+    frame: r.u(),
+    to: r.u(),
+    value: hex(r.bytes()),
+  }));
   return frame;
 }
 

@@ -29,6 +29,17 @@ test("mistakes are named at once", () => {
   }
 });
 
+test("a request may fill half of the largest message, and no more", () => {
+  const rig = new Rig();
+  const before = rig.socket.sent.length;
+  assert.throws(() => rig.room.ask("Say", { text: "x".repeat(999) }), {
+    message: "Say is 1001 bytes, and the server takes at most 1000",
+  });
+  rig.room.ask("Say", { text: "x".repeat(998) });
+  const numbers = rig.socket.sent.slice(before).map((message) => message[1]);
+  assert.deepEqual(numbers, [1]);
+});
+
 test("an input that was named before WELCOME is checked then", () => {
   const rig = new Rig(null);
   rig.room.input("Mvoe", {});

@@ -2,7 +2,7 @@ class_name DeemsterAnswer
 extends RefCounted
 ## How a request ended. See [method DeemsterRoom.ask].
 
-## The [member code] of a request that does not fit the server's schema, and was not sent.
+## The [member code] of a request that does not fit the server's schema or is too large, and was not sent.
 const INVALID: String = "invalid"
 ## The [member code] of a request whose session ended, or had not begun. The server may have run it.
 const CLOSED: String = "closed"

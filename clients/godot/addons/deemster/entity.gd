@@ -91,6 +91,9 @@ func report(field: StringName, value: Variant) -> Error:
 	var encoded: _Encoder = _Encoder.new(type, value, path)
 	if not encoded.error.is_empty():
 		return _refuse(ERR_INVALID_PARAMETER, encoded.error)
+	var oversize: String = _room._session.schema.oversize(path, encoded.data)
+	if not oversize.is_empty():
+		return _refuse(ERR_INVALID_PARAMETER, oversize)
 	_room._session.reports.write(self, type, value, encoded.data)
 	_revision = -1
 	_room._redrawn.emit(self)
@@ -102,7 +105,7 @@ func claim() -> DeemsterAnswer:
 	return await _ask(&"Claim")
 
 
-## Gives state authority back to the server.
+## Gives state authority back to the server, which first takes what has been reported.
 func release() -> DeemsterAnswer:
 	return await _ask(&"Release")
 

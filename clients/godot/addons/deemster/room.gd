@@ -162,7 +162,8 @@ func mine(table: StringName) -> DeemsterEntity:
 ## by then its changes have been applied. Fields that are left out are zero, and a ref is an entity or its id.
 ## [param to] is the one recipient of a relayed request.
 ## [br][br]
-## A request that does not fit the schema logs an error, and ends at once with [constant DeemsterAnswer.INVALID].
+## A request that does not fit the schema, or is too large for the server, logs an error and ends at once with
+## [constant DeemsterAnswer.INVALID].
 func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAnswer:
 	if _session == null:
 		return DeemsterAnswer.new(DeemsterAnswer.CLOSED, "the room is not connected")
@@ -172,6 +173,8 @@ func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAn
 	if problem.is_empty():
 		encoded = _Encoder.new(type, value, request)
 		problem = encoded.error if to >= 0 else "%d is not a player to send %s to" % [to, request]
+	if problem.is_empty():
+		problem = _session.schema.oversize(request, encoded.data)
 	if not problem.is_empty():
 		_complain(problem)
 		return DeemsterAnswer.new(DeemsterAnswer.INVALID, problem)

@@ -1,9 +1,12 @@
 // Plays the measured game: it walks by the D key or by a script, and shoots where it sees the target.
 const SPEED = 5;
+/** In milliseconds, as in tally_test.go. */
+const [STALL, SETTLE] = [100, 1000];
 
-export const figures = { keyFrames: [], corrections: [], shots: [] };
+export const figures = { keyFrames: [], corrections: [] };
 let [key, wasDown, before] = [0, 0, 0];
 let script = null;
+let [drawnAt, stalledAt] = [0, 0];
 
 room.predict("Move", (state, input, dt) => {
   state.pos.x += input.dir.x * SPEED * dt;
@@ -15,6 +18,9 @@ window.onkeydown = window.onkeyup = (event) => {
 };
 
 window.beforeUpdate = () => {
+  const now = performance.now();
+  if (now - drawnAt > STALL) stalledAt = now;
+  drawnAt = now;
   before = me().shown.pos.x;
   room.input("Move", { dir: script?.() ?? { x: key, y: 0 } });
 };
@@ -23,13 +29,14 @@ window.afterUpdate = () => {
   wasDown = key;
 };
 
-/** Turns five times a second, and shoots in every fourth frame. */
+/** Turns five times a second, and shoots in every second frame. */
 export function roam() {
   let frames = 0;
   script = () => {
     const [target] = room.all("Target");
-    if (++frames % 4 === 0) {
-      room.ask("Shoot", { on: target, at: target.shown.pos }).then(({ value }) => figures.shots.push(value));
+    if (++frames % 2 === 0) {
+      const { pos, clock } = target.shown;
+      room.ask("Shoot", { on: target, at: pos, clock, stalled: drawnAt - stalledAt < SETTLE });
     }
     const angle = 2.4 * Math.floor(room.now * 5);
     return { x: Math.cos(angle), y: Math.sin(angle) };

@@ -61,6 +61,11 @@ func entries() -> Array:
 	return _entries.slice(maxi(_entries.size() - _PER_FRAME, 0))
 
 
+## Returns the number of the newest input, or 0.
+func last_number() -> int:
+	return _last
+
+
 ## Returns the number of the first of [method entries].
 func first_number() -> int:
 	return _last + 1 - mini(_entries.size(), _PER_FRAME)

@@ -55,6 +55,14 @@ func entries(frame: int) -> Array:
 	return list
 
 
+## Returns the first frame to carry the newest report, or 0 if every report has been answered.
+func awaited(next_frame: int) -> int:
+	var newest: int = 0
+	for report: Report in _reports.values():
+		newest = maxi(newest, report.sent[-1][0] if report.is_sent else next_frame)
+	return newest if newest > _answered_frame else 0
+
+
 ## Drops the reports that a snapshot has ended, and returns those of them that the server overruled.
 func reconcile(answered_frame: int) -> Array[Report]:
 	_answered_frame = answered_frame

@@ -23,11 +23,11 @@ var pending: Array[Pending] = []
 var _last: int = 0
 
 
-func add(kind: int, seen: int, to: int, value: PackedByteArray) -> Pending:
+func add(kind: int, seen: int, input: int, frame: int, to: int, value: PackedByteArray) -> Pending:
 	_last += 1
 	var request: Pending = Pending.new()
 	request.number = _last
-	request.body = Messages.entry([_last, kind, seen, to], value)
+	request.body = Messages.entry([_last, kind, seen, input, frame, to], value)
 	request.value_size = value.size()
 	pending.append(request)
 	return request

@@ -127,10 +127,12 @@ func show_predictions() -> void:
 
 ## Returns null for an unreliable kind, which nothing settles.
 func ask(type: Type, to: int, value: PackedByteArray) -> Requests.Pending:
+	var input: int = inputs.last_number()
+	var frame: int = reports.awaited(_frame + 1)
 	if type.unreliable:
-		_send_request(Messages.entry([0, type.index, clock.seen(), to], value), false)
+		_send_request(Messages.entry([0, type.index, clock.seen(), input, frame, to], value), false)
 		return null
-	var request: Requests.Pending = requests.add(type.index, clock.seen(), to, value)
+	var request: Requests.Pending = requests.add(type.index, clock.seen(), input, frame, to, value)
 	_send_request(request.body, true)
 	return request
 

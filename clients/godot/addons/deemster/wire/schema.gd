@@ -16,6 +16,8 @@ var resumed: bool
 var tick_rate: float
 var delay: float
 var grace: float
+## 0 if the server names no limit.
+var max_message: float
 var tables: Array[Type]
 var requests: Array[Type]
 var events: Array[Type]
@@ -30,6 +32,7 @@ func _init(welcome: Dictionary) -> void:
 	tick_rate = _number(welcome, "tick_rate", 1.0, 1000.0)
 	delay = _number(welcome, "delay", 0.0, 1e6)
 	grace = _key(welcome, "grace", 0.0)
+	max_message = _number(welcome, "max_message", 0.0, 1e300)
 	tables = _structs(welcome, "tables")
 	requests = _structs(welcome, "requests")
 	events = _structs(welcome, "events")
@@ -54,6 +57,13 @@ func misuse(name: StringName, as_input: bool) -> String:
 	if type.drives.is_empty() == as_input:
 		return ("%s is not an input; use ask" if as_input else "%s is an input; use input") % name
 	return ""
+
+
+## Returns why a value is too large to ask or report, or "" if it is not.
+func oversize(path: String, value: PackedByteArray) -> String:
+	if max_message == 0.0 or value.size() <= max_message / 2.0:
+		return ""
+	return "%s is %d bytes, and the server takes at most %d" % [path, value.size(), max_message / 2.0]
 
 
 func _structs(welcome: Dictionary, key: String) -> Array[Type]:

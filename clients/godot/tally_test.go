@@ -1,0 +1,73 @@
+package godot_test
+
+import (
+	"testing"
+	"time"
+)
+
+const (
+	// maxAge is the default of Limits.Rewind, in seconds, and the tick in which a target stays within its radius.
+	maxAge = 0.4 + 1.0/30
+	// A gap of over stall between two ticks or two rendered frames upsets the client's clock and the server's
+	// measure of its delay, which then take settle to recover. The client's script has the same two.
+	stall, settle = 100 * time.Millisecond, time.Second
+	enoughShots   = 150
+)
+
+// tally counts shots. It judges those that the server promises to make hit: no older than maxAge when their
+// handler runs, and clear of any stall of this machine. It belongs to the room's goroutine.
+type tally struct {
+	tickedAt, stalledAt time.Time
+
+	all, judged     score
+	tooOld, stalled int
+	ages            float64
+}
+
+type score struct{ shots, hits, hitsUnrewound int }
+
+func (s *score) add(hit, hitUnrewound bool) {
+	s.shots++
+	if hit {
+		s.hits++
+	}
+	if hitUnrewound {
+		s.hitsUnrewound++
+	}
+}
+
+func (c *tally) tick() {
+	now := time.Now()
+	if now.Sub(c.tickedAt) > stall {
+		c.stalledAt = now
+	}
+	c.tickedAt = now
+}
+
+// add counts a shot at what the server had age seconds ago.
+func (c *tally) add(age float64, clientStalled, hit, hitUnrewound bool) {
+	c.all.add(hit, hitUnrewound)
+	c.ages += age
+	switch {
+	case clientStalled || time.Since(c.stalledAt) < settle || time.Since(c.tickedAt) > stall:
+		c.stalled++
+	case age > maxAge:
+		c.tooOld++
+	default:
+		c.judged.add(hit, hitUnrewound)
+	}
+}
+
+func (c *tally) check(t *testing.T) {
+	t.Helper()
+	t.Logf("%d of all %d shots hit (%.1f%%), and %d would have without rewinding; their mean age was %.3f s",
+		c.all.hits, c.all.shots, 100*float64(c.all.hits)/float64(c.all.shots), c.all.hitsUnrewound, c.ages/float64(c.all.shots))
+	t.Logf("%d of %d judged shots hit; left out are %d near a stall and %d past the limit on rewinding",
+		c.judged.hits, c.judged.shots, c.stalled, c.tooOld)
+	if c.judged.hits*100 < c.judged.shots*99 {
+		t.Error("fewer than 99% of the judged shots hit")
+	}
+	if c.judged.hitsUnrewound*2 >= c.judged.hits {
+		t.Error("the target is too easy to show that rewinding works")
+	}
+}
