@@ -44,14 +44,14 @@ type bot struct {
 	first, snapshots uint64
 }
 
-func newBot(server netip.AddrPort, delay time.Duration, sums *totals, random *rand.Rand, real bool) (*bot, error) {
+func newBot(server netip.AddrPort, delay time.Duration, sums *totals, random *rand.Rand, decodes bool) (*bot, error) {
 	socket, err := udp.Listen("127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	b := &bot{socket: &meter{Socket: socket, sums: sums, delay: delay}, sums: sums, random: random}
 	b.line = dial.ENet(b.socket, server, random.Uint64(), nil, b)
-	if !real {
+	if !decodes {
 		b.line.Send(wire.ReliableChannel, link.Reliable, wire.JSON(wire.TypeHello, wire.Hello{Version: wire.Version}))
 		return b, nil
 	}
