@@ -3,6 +3,7 @@ package godot_test
 import (
 	"crypto/tls"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,6 +60,24 @@ func TestSpawner(t *testing.T) {
 		r.Do("vars.a.close()")
 		r.Wait("not is_instance_valid(vars.node)")
 	})
+}
+
+func TestASpawnerComplainsOfNamesThatTheGameLacks(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, false, newProving(), deemster.Config{})
+	r.level(r.server.Addr)
+	complaints := []string{`has no table "fighter"`, `Fighter has no field "Pos"`}
+	r.AllowErrors(complaints...)
+	r.Do(`
+		for table in ["fighter", "Fighter"]:
+			var spawner = DeemsterSpawner.new()
+			spawner.table = table
+			spawner.scene = vars.spawner.scene
+			spawner.properties[&"Pos"] = &"position"
+			vars.a.add_child(spawner)`)
+	for _, complaint := range complaints {
+		r.server.Wait("Godot logs that it "+complaint, func() bool { return strings.Contains(r.Log(), complaint) })
+	}
 }
 
 func TestEncrypted(t *testing.T) {

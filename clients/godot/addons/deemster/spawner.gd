@@ -56,12 +56,29 @@ func _enter_tree() -> void:
 		room.removed.connect(_despawn)
 		room.updated.connect(_draw_all)
 		room._redrawn.connect(_draw)
+		room.status_changed.connect(_check_names)
+		_check_names()
 	_catch_up.call_deferred() # the parent takes no children while it is entering the tree
 
 
 ## Returns null if the entity has no node here.
 func node_of(entity: DeemsterEntity) -> Node:
 	return _bindings[entity].node if _bindings.has(entity) and is_instance_valid(_bindings[entity].node) else null
+
+
+func _check_names(_status: DeemsterRoom.Status = DeemsterRoom.Status.CONNECTED) -> void:
+	if room.status != DeemsterRoom.Status.CONNECTED:
+		return
+	var tables: Array = room._session.schema.tables.map(func(type: _Type) -> StringName: return type.name)
+	if table not in tables:
+		push_error('Deemster: the game has no table "%s", but %s' % [table, tables])
+		return
+	var fields: Array = room._session.schema.tables[tables.find(table)].fields.map(
+		func(field: _Type) -> StringName: return field.name
+	)
+	for field: StringName in properties:
+		if field not in fields:
+			push_error('Deemster: %s has no field "%s", but %s' % [table, field, fields])
 
 
 func _catch_up() -> void:
