@@ -187,7 +187,7 @@ func (a *Adapter) draft(e *world.Entity, form *binding.Form) *node {
 	return n
 }
 
-// index is the map that finds a node by its path, or nil.
+// indexOf is the map that finds a node by its path, or nil.
 func (a *Adapter) indexOf(n *node) map[string]*node {
 	switch n.form.Origin {
 	case binding.Called:
