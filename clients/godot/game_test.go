@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/clients/internal/shottest"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/godot"
 )
@@ -76,7 +77,7 @@ type proving struct {
 	// These belong to the room's goroutine.
 	counted int
 	echo    Echo
-	shots   tally
+	shots   shottest.Tally
 }
 
 func newProving() *proving {
@@ -102,7 +103,7 @@ func newProving() *proving {
 	p.targets.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Target], row *Target) error {
 		row.Pos.X = speed * math.Abs(math.Mod(tx.Now().Seconds(), 1.4)-0.7)
 		row.Clock = tx.Now().Seconds()
-		p.shots.tick()
+		p.shots.Tick()
 		return nil
 	})
 	p.handleRequests()
@@ -131,7 +132,7 @@ func (p *proving) handleRequests() {
 		}
 		then, err := p.targets.Rewound(tx, ask.At)
 		const radius = 0.2 // the target covers this in little more than a tick
-		p.shots.add(now.Clock-ask.Clock, ask.Stalled, then.Pos.Dist(ask.Aim) <= radius, now.Pos.Dist(ask.Aim) <= radius)
+		p.shots.Add(now.Clock-ask.Clock, ask.Stalled, then.Pos.Dist(ask.Aim) <= radius, now.Pos.Dist(ask.Aim) <= radius)
 		return err
 	})
 	deemster.HandleQuery(p.Game, func(_ *deemster.Tx, _ deemster.Peer, ask Echo) (Echoed, error) {

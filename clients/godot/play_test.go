@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/clients/internal/shottest"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/certtest"
 	"github.com/deemster/deemster/internal/netsim"
@@ -110,10 +111,10 @@ func TestOnABadLink(t *testing.T) {
 			vars.duelist.spawner = vars.spawner
 			root.add_child(vars.duelist)`)
 		r.Wait("vars.duelist.result.ticks >= 210")
-		var shots tally
+		var shots shottest.Tally
 		r.server.Wait("enough shots have been judged", func() bool {
 			r.server.Do(func(*deemster.Tx) { shots = r.game.shots })
-			return shots.judged.shots >= enoughShots
+			return shots.Enough()
 		})
 
 		var got struct {
@@ -131,6 +132,6 @@ func TestOnABadLink(t *testing.T) {
 		if got.Corrections*100 >= got.Ticks {
 			t.Errorf("%d of %d ticks needed a correction above 1 cm", got.Corrections, got.Ticks)
 		}
-		shots.check(t)
+		shots.Check(t)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/clients/internal/shottest"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/browsertest"
 	"github.com/deemster/deemster/internal/servetest"
@@ -64,7 +65,7 @@ type world struct {
 	balls    *deemster.Table[Ball]
 	targets  *deemster.Table[Target]
 	bursts   *deemster.Event[Burst]
-	shots    tally
+	shots    shottest.Tally
 }
 
 func serve(t *testing.T, limits deemster.Limits) *world {
@@ -85,7 +86,7 @@ func serve(t *testing.T, limits deemster.Limits) *world {
 	w.targets.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Target], row *Target) error {
 		row.Pos.X = speed * math.Abs(math.Mod(tx.Now().Seconds(), 2)-1)
 		row.Clock = tx.Now().Seconds()
-		w.shots.tick()
+		w.shots.Tick()
 		return nil
 	})
 	deemster.HandleInput(w.fighters, func(tx *deemster.Tx, _ deemster.Ref[Fighter], row *Fighter, move Move) error {
@@ -125,7 +126,7 @@ func (w *world) shoot(tx *deemster.Tx, _ deemster.Peer, ask Shoot) (Shot, error)
 	}
 	then, err := w.targets.Rewound(tx, ask.On)
 	shot := Shot{then.Pos.Sub(ask.At).Len() < targetRadius, now.Pos.Sub(ask.At).Len() < targetRadius}
-	w.shots.add(now.Clock-ask.Clock, ask.Stalled, shot.Hit, shot.HitUnrewound)
+	w.shots.Add(now.Clock-ask.Clock, ask.Stalled, shot.Hit, shot.HitUnrewound)
 	return shot, err
 }
 

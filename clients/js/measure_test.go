@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/clients/internal/shottest"
 )
 
 // It is not parallel, since the opening of other pages would stall it.
@@ -23,13 +24,13 @@ func TestPlayOnABadLink(t *testing.T) {
 	p.Do(`measure.roam()`)
 	peer, first := p.peer(), p.fighter().inputs
 	var row Fighter
-	var shots tally
+	var shots shottest.Tally
 	w.Wait("enough inputs have run, and enough shots have been judged", func() bool {
 		w.Do(func(tx *deemster.Tx) {
 			row, _ = w.fighters.Get(tx, w.fighters.AvatarRef(tx, peer))
 			shots = w.shots
 		})
-		return row.inputs >= first+ticks && shots.judged.shots >= enoughShots
+		return row.inputs >= first+ticks && shots.Enough()
 	})
 
 	var figures struct{ KeyFrames, Corrections []float64 }
@@ -51,5 +52,5 @@ func TestPlayOnABadLink(t *testing.T) {
 	if corrections*100 >= row.inputs {
 		t.Error("1% of ticks or more needed a correction")
 	}
-	shots.check(t)
+	shots.Check(t)
 }

@@ -133,7 +133,7 @@ func (t *Type) Diff(a, b mem.Ptr) Mask {
 	return changed
 }
 
-// Part is one float of a value.
+// Part is one number of a value.
 type Part struct {
 	*Type
 	Offset uintptr

@@ -110,7 +110,8 @@ func (c *client) send(channel uint8, mode link.Mode, message []byte) {
 
 func (c *client) write(channel uint8, mode link.Mode, message []byte) {
 	if c.stream && len(message) > maxStreamMessage {
-		if from, _, _ := wire.ParseRelay(message); isRelay(message) { // one player must not be able to drop another
+		if kind, _ := wire.KindOf(message); kind == wire.KindRelay { // one player must not be able to drop another
+			from, _, _ := wire.ParseRelay(message)
 			c.a.log.Log(slog.LevelWarn, "relay too large", "a relayed message is too large for a WebSocket client, and is left out", "godot_id", from)
 			return
 		}
@@ -118,11 +119,6 @@ func (c *client) write(channel uint8, mode link.Mode, message []byte) {
 		return
 	}
 	c.conn.Send(channel, mode, message)
-}
-
-func isRelay(message []byte) bool {
-	kind, _ := wire.KindOf(message)
-	return kind == wire.KindRelay
 }
 
 // start begins a message from the server, or in the name of a player.

@@ -18,8 +18,8 @@ func structure(t *schema.Type, as variant.Type, declared manifest.Type) (*Codec,
 		return record(t, declared)
 	}
 	parts := appendParts(nil, t, 0)
-	fractional := func(p part) bool { return p.Kind == schema.Float }
-	whole := func(p part) bool { return p.Kind == schema.Int && p.Size >= 4 }
+	fractional := func(p schema.Part) bool { return p.Kind == schema.Float }
+	whole := func(p schema.Part) bool { return p.Kind == schema.Int && p.Size >= 4 }
 	if len(parts) > 0 && (len(parts) == as.Reals() && all(parts, fractional) || len(parts) == as.Ints() && all(parts, whole)) {
 		return numbers(parts, as), nil
 	}
@@ -30,13 +30,8 @@ func all[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
 }
 
-// A part is one number of a math value.
-type part struct {
-	*schema.Type
-	offset uintptr
-}
-
-func appendParts(parts []part, t *schema.Type, offset uintptr) []part {
+// appendParts is like schema.Type.Parts, but also enters arrays and takes whole numbers, as math types need.
+func appendParts(parts []schema.Part, t *schema.Type, offset uintptr) []schema.Part {
 	switch t.Kind {
 	case schema.Struct:
 		for _, f := range t.Fields {
@@ -47,7 +42,7 @@ func appendParts(parts []part, t *schema.Type, offset uintptr) []part {
 			parts = appendParts(parts, t.Elem, offset+uintptr(i)*t.Elem.Size)
 		}
 	default:
-		parts = append(parts, part{t, offset})
+		parts = append(parts, schema.Part{Type: t, Offset: offset})
 	}
 	return parts
 }
@@ -55,19 +50,19 @@ func appendParts(parts []part, t *schema.Type, offset uintptr) []part {
 // The most numbers in a math type: a Projection's, and a Rect2i's.
 const maxReals, maxInts = 16, 4
 
-func numbers(parts []part, as variant.Type) *Codec {
+func numbers(parts []schema.Part, as variant.Type) *Codec {
 	c := &Codec{}
 	c.write = func(buf []byte, p mem.Ptr) []byte {
 		if as.Ints() > 0 {
 			var ints [maxInts]int32
 			for i, part := range parts {
-				ints[i] = int32(part.Int(p.Add(part.offset)))
+				ints[i] = int32(part.Int(p.Add(part.Offset)))
 			}
 			return variant.AppendInts(buf, as, ints[:len(parts)])
 		}
 		var reals [maxReals]float64
 		for i, part := range parts {
-			reals[i] = part.Number(p.Add(part.offset))
+			reals[i] = part.Number(p.Add(part.Offset))
 		}
 		return variant.AppendReals(buf, as, reals[:len(parts)])
 	}
@@ -76,14 +71,14 @@ func numbers(parts []part, as variant.Type) *Codec {
 			var ints [maxInts]int32
 			err := r.Ints(as, ints[:len(parts)])
 			for i, part := range parts {
-				part.SetInt(p.Add(part.offset), int64(ints[i]))
+				part.SetInt(p.Add(part.Offset), int64(ints[i]))
 			}
 			return err
 		}
 		var reals [maxReals]float64
 		err := r.Reals(as, reals[:len(parts)])
 		for i, part := range parts {
-			part.SetFloat(p.Add(part.offset), reals[i])
+			part.SetFloat(p.Add(part.Offset), reals[i])
 		}
 		return err
 	}

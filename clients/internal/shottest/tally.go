@@ -1,4 +1,5 @@
-package js_test
+// Package shottest judges the hit rate of a real client, for the tests of each.
+package shottest
 
 import (
 	"testing"
@@ -14,9 +15,9 @@ const (
 	enoughShots   = 150
 )
 
-// tally counts shots. It judges those that the server promises to make hit: no older than maxAge when their
+// Tally counts shots. It judges those that the server promises to make hit: no older than maxAge when their
 // handler runs, and clear of any stall of this machine. It belongs to the room's goroutine.
-type tally struct {
+type Tally struct {
 	tickedAt, stalledAt time.Time
 
 	all, judged     score
@@ -36,7 +37,8 @@ func (s *score) add(hit, hitUnrewound bool) {
 	}
 }
 
-func (c *tally) tick() {
+// Tick is called in each of the room's ticks, to notice stalls.
+func (c *Tally) Tick() {
 	now := time.Now()
 	if now.Sub(c.tickedAt) > stall {
 		c.stalledAt = now
@@ -44,8 +46,8 @@ func (c *tally) tick() {
 	c.tickedAt = now
 }
 
-// add counts a shot at what the server had age seconds ago.
-func (c *tally) add(age float64, clientStalled, hit, hitUnrewound bool) {
+// Add counts a shot at what the server had age seconds ago.
+func (c *Tally) Add(age float64, clientStalled, hit, hitUnrewound bool) {
 	c.all.add(hit, hitUnrewound)
 	c.ages += age
 	switch {
@@ -58,7 +60,11 @@ func (c *tally) add(age float64, clientStalled, hit, hitUnrewound bool) {
 	}
 }
 
-func (c *tally) check(t *testing.T) {
+// Enough reports whether enough shots have been judged.
+func (c *Tally) Enough() bool { return c.judged.shots >= enoughShots }
+
+// Check logs the figures, and fails the test unless 99% of the judged shots hit, and most only by rewinding.
+func (c *Tally) Check(t *testing.T) {
 	t.Helper()
 	t.Logf("%d of all %d shots hit (%.1f%%), and %d would have without rewinding; their mean age was %.3f s",
 		c.all.hits, c.all.shots, 100*float64(c.all.hits)/float64(c.all.shots), c.all.hitsUnrewound, c.ages/float64(c.all.shots))
