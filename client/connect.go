@@ -53,7 +53,7 @@ func (r *Room) Code() string { return roomname.CodeOf(r.Name()) }
 // only to look up an ENet host's name; [Room.Status] tells how the rest goes. It fails on a bad declaration.
 //
 // An encrypted address may end in # and the fingerprint that the server prints, and then trusts that certificate alone.
-// A credential does not go unencrypted to a public address, unless that ends in "#insecure".
+// A session has secrets even without a login, so a public address has to be an encrypted one, or to end in "#insecure".
 //
 // If an earlier run of the program has ended without [Room.Close], within the server's grace, this is the same player in
 // the same room. The secret for that is kept in the user's cache folder. Two runs at once are two players.

@@ -273,9 +273,11 @@ func addOnKeepsSecrets(t *testing.T, d *device) {
 	place := s.Addr.String()
 	named := fmt.Sprint("localhost:", s.Addr.Port())
 	for i, address := range []string{place, "ws://" + place, named, "ws://" + named} {
-		room := fmt.Sprint("refused", i)
-		d.enter(room, address, d.guestKey(room), "")
-		d.script.Wait(fmt.Sprintf("%q in vars.%s.reason", refusal, room))
+		for j, credential := range []string{d.guestKey(fmt.Sprint("refused", i)), `""`} {
+			room := fmt.Sprint("refused", i, "_", j)
+			d.enter(room, address, credential, "")
+			d.script.Wait(fmt.Sprintf("%q in vars.%s.reason", refusal, room))
+		}
 	}
 	if strings.Contains(s.Log(), "guest:") {
 		t.Errorf("one of them has logged in")

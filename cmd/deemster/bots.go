@@ -135,12 +135,11 @@ func (b *botsCommand) run(cmd *cobra.Command, args []string) error {
 
 // chooseClient makes the bots native or stock ones.
 func (b *botsCommand) chooseClient(cmd *cobra.Command, c *bots.Config, address string) error {
-	logsIn := func() bool { return c.Credentials != nil }
 	if b.manifestFile == "" {
 		if b.godot.Authority != nil || b.godot.Scenes != nil {
 			return errors.New("--authority and --scene need --godot")
 		}
-		connect, err := dial.To(address, logsIn)
+		connect, err := dial.To(address)
 		c.Address, c.Player = address, b.wander.Player
 		c.Dial = func(_ int, receiver link.Receiver) mirror.Line { return connect(receiver) }
 		return err
@@ -156,7 +155,7 @@ func (b *botsCommand) chooseClient(cmd *cobra.Command, c *bots.Config, address s
 		b.method = nil // a server without logins turns a stock client away that tries
 	}
 	c.Godot, b.godot.Wander = &b.godot, b.wander
-	b.godot.Dial, err = dial.AsGodot(address, logsIn)
+	b.godot.Dial, err = dial.AsGodot(address)
 	return cmp.Or(err, b.godot.Check())
 }
 

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +20,6 @@ import (
 	"github.com/deemster/deemster/internal/gateway/defs"
 	"github.com/deemster/deemster/internal/protocol/native/dynclient"
 	"github.com/deemster/deemster/internal/protocol/native/wire"
-	"github.com/deemster/deemster/internal/transport/trust"
 	"github.com/deemster/deemster/internal/util/wasmfile"
 	"github.com/deemster/deemster/login"
 )
@@ -157,11 +155,7 @@ func loadSchema(ctx context.Context, dir, server, player string) (schema wire.Sc
 }
 
 func askServer(ctx context.Context, server string) (wire.Schema, error) {
-	credential := os.Getenv(credentialVariable)
-	if credential == "" && !strings.Contains(server, "#") {
-		server += "#" + trust.Insecure // a key that is used once is worth nothing
-	}
-	welcome, err := dynclient.Describe(ctx, server, cmp.Or(credential, login.NewGuestKey()))
+	welcome, err := dynclient.Describe(ctx, server, cmp.Or(os.Getenv(credentialVariable), login.NewGuestKey()))
 	if err == nil {
 		return welcome.Schema, nil
 	}

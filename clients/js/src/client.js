@@ -78,7 +78,7 @@ export class Client {
     this.credential = credential;
     this.#prepare = prepare;
     this.#attendedAt = platform.now();
-    if (!this.#wouldExposeCredential) this.#dial(); // or else the first run closes it, once the game can hear of that
+    if (!this.#route.exposesSecrets) this.#dial(); // or else the first run closes it, once the game can hear of that
     this.#watch();
     platform.beforeUnload?.(() => this.flush());
   }
@@ -125,23 +125,17 @@ export class Client {
   #dial() {
     this.#retryAt = this.#platform.now() + RETRY;
     const { address, choice: room, ticket } = this.#route;
-    const hello = () => {
-      const credential = this.#keepsCredentialBack() ? "" : this.credential; // the game may have set one since
-      return encodeHello(
-        { game: this.#game, room, ticket, resume: this.#token, credential },
+    const hello = () =>
+      encodeHello(
+        { game: this.#game, room, ticket, resume: this.#token, credential: this.credential },
         { options: this.#options, back: this.#back },
       );
-    };
     this.#connection = new Connection(this.#platform, address, this.conditions, hello, () => this.#wake());
   }
 
-  get #wouldExposeCredential() {
-    return Boolean(this.credential) && this.#route.exposesSecrets;
-  }
-
-  /** Closes rather than send the credential in the clear, and reports whether it has. */
-  #keepsCredentialBack() {
-    if (!this.#wouldExposeCredential) return false;
+  /** Closes rather than have its credential, token, key or ticket cross in the clear, and reports whether it has. */
+  #keepsSecretsBack() {
+    if (!this.#route.exposesSecrets) return false;
     this.#platform.report(new Error(EXPOSED));
     this.#end({ code: CloseCode.UNREACHABLE, reason: EXPOSED });
     return true;
@@ -152,7 +146,7 @@ export class Client {
    * @param {number} time
    */
   #redial(time) {
-    if (this.#keepsCredentialBack()) return;
+    if (this.#keepsSecretsBack()) return;
     try {
       this.#dial();
     } catch (error) {

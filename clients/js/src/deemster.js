@@ -28,8 +28,8 @@ export { asGodot } from "./variant.js";
 /**
  * Starts to join a game, and returns at once. After a reload within the server's grace it is the same player in the same room.
  * @param {string | URL | null} [address] "host:port", or a ws:// or wss:// URL. The default is the page's own host,
- *   with the path under which a proxy there served this client. A credential does not go to a public ws:// address,
- *   unless that ends in "#insecure".
+ *   with the path under which a proxy there served this client. A public address has to be wss://,
+ *   or to end in "#insecure".
  * @param {{game?: string, choice?: string, options?: Options, credential?: string, comeBack?: boolean}} [settings] With `game`, a server
  *   that runs another game turns the client away. `choice` is the room: a kind ("match"), a name ("match/friday"), a new one
  *   ("match/new") or a code ("code/K7QX2M"). `credential` is what to log in with: `guestKey()` or a JWT, as the server asks.

@@ -34,8 +34,8 @@ test("which hosts are public", () => {
   assert.equal(isExposed("ws://3221225985"), true);
 });
 
-test("a credential does not go to a public address in the clear", () => {
-  const { room, sockets, reported } = join("ws://example.com", "key");
+test("no plain connection goes to a public address, even without a credential", () => {
+  const { room, sockets, reported } = join("ws://example.com");
   const statuses = [];
   room.on("status", (status) => statuses.push(status));
   room.update();
@@ -43,13 +43,8 @@ test("a credential does not go to a public address in the clear", () => {
   assert.deepEqual([room.closeCode, room.reason], ["unreachable", EXPOSED]);
 });
 
-test("nor does one that is set while the socket opens, or after a server has sent the client on", () => {
-  const late = join("ws://example.com");
-  late.room.credential = "key";
-  late.sockets[0].opened();
-  assert.deepEqual([late.sockets[0].sent, late.room.reason], [[], EXPOSED]);
-
-  const moved = join("ws://localhost", "key");
+test("nor does one after a server has sent the client on", () => {
+  const moved = join("ws://localhost");
   moved.sockets[0].received(json(5, { address: "ws://example.com#insecure", room: "main" }));
   moved.room.update();
   assert.deepEqual([moved.sockets.length, moved.room.reason], [1, EXPOSED]);

@@ -40,7 +40,7 @@ func (r *run) visit(ctx context.Context, bot int, random *rand.Rand) {
 	c.Choice, c.Entry = r.Room, r.Address
 	if r.Address != "" {
 		c.Elsewhere = func(address string) (func(link.Receiver) mirror.Line, error) {
-			connect, err := dial.To(address, func() bool { return c.Credential != "" })
+			connect, err := dial.To(address)
 			return func(receiver link.Receiver) mirror.Line { return meteredLine{connect(meter{receiver, v}), v} }, err
 		}
 	}

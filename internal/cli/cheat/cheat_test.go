@@ -41,7 +41,7 @@ func TestItTellsEveryKindOfLieOverASocket(t *testing.T) {
 	server := servetest.Start(t, game, deemster.Config{})
 
 	mind, c, start := cheat.New(1), dynclient.On(new(mirror.Session)), time.Now()
-	connect, err := dial.To(server.Addr.String(), nil)
+	connect, err := dial.To(server.Addr.String())
 	if err == nil {
 		err = c.Connect(connect)
 	}

@@ -72,7 +72,7 @@ func setTrap(t *testing.T) *trap {
 	return p
 }
 
-func TestAClientKeepsItsCredentialFromAPublicAddressUnlessTold(t *testing.T) {
+func TestAClientMakesNoPlainConnectionToAPublicAddressUnlessTold(t *testing.T) {
 	trust.AllPublic(t)
 	for _, c := range []struct {
 		scheme, mark, credential string
@@ -80,7 +80,8 @@ func TestAClientKeepsItsCredentialFromAPublicAddressUnlessTold(t *testing.T) {
 	}{
 		{"", "", "key", true}, {"ws://", "", "key", true},
 		{"", "#insecure", "key", false}, {"ws://", "#insecure", "key", false},
-		{"", "", "", false}, {"ws://", "", "", false},
+		{"", "", "", true}, {"ws://", "", "", true},
+		{"", "#insecure", "", false}, {"ws://", "#insecure", "", false},
 		{"dtls://", "", "key", false}, {"wss://", "", "key", false},
 	} {
 		p := setTrap(t)

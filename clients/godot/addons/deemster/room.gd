@@ -51,7 +51,7 @@ const _Type = preload("wire/type.gd")
 const _WebSocketLink = preload("net/websocket_link.gd")
 
 ## "host:port" or "dtls://host:port" for ENet, or a "ws://" or "wss://" URL. An encrypted one may end in # and the fingerprint
-## that the server prints. A [member credential] does not go unencrypted to a public address, unless that ends in "#insecure".
+## that the server prints. A public address has to be an encrypted one, or to end in "#insecure".
 @export var address: String = "127.0.0.1:7000"
 ## The name of the game that the server must be running. Empty accepts any.
 @export var game: String = ""

@@ -16,23 +16,20 @@ import (
 
 // Connect starts a session at an address, from which a cluster may send it on.
 func Connect(session *mirror.Session, address string) error {
-	to := func(address string) (func(link.Receiver) mirror.Line, error) {
-		return To(address, func() bool { return session.Credential != "" })
-	}
-	first, err := to(address)
+	first, err := To(address)
 	if err != nil {
 		return err
 	}
 	if session.Status == mirror.Closed {
-		session.Entry, session.Elsewhere, session.Local = address, to, false
+		session.Entry, session.Elsewhere, session.Local = address, To, false
 	}
 	return session.Connect(first)
 }
 
 // To returns what connects to "HOST:PORT" or dtls:// over ENet, or to a ws:// or wss:// address. It waits only to look up an
-// ENet host's name. Secret is asked whether each connection will carry one, and nil means that none will.
-func To(address string, secret func() bool) (func(link.Receiver) mirror.Line, error) {
-	t, err := aim(address, secret)
+// ENet host's name. Every session has secrets, so a plain connection to a public address fails unless its mark allows it.
+func To(address string) (func(link.Receiver) mirror.Line, error) {
+	t, err := aim(address)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +43,8 @@ func To(address string, secret func() bool) (func(link.Receiver) mirror.Line, er
 
 // AsGodot is To for a stock Godot client. Each connection comes with the peer id that it has drawn, which is zero on
 // WebSocket, where the server gives one.
-func AsGodot(address string, secret func() bool) (func(link.Receiver) (mirror.Line, int32), error) {
-	t, err := aim(address, secret)
+func AsGodot(address string) (func(link.Receiver) (mirror.Line, int32), error) {
+	t, err := aim(address)
 	if err != nil {
 		return nil, err
 	}
@@ -66,19 +63,15 @@ type target struct {
 	trust.Address
 	// server is set for ENet.
 	server netip.AddrPort
-	secret func() bool
 }
 
-func aim(address string, secret func() bool) (t target, err error) {
-	t.secret = secret
+func aim(address string) (t target, err error) {
 	t.Address, err = trust.Parse(address)
 	if err == nil && !t.IsWebSocket() {
 		t.server, err = resolve(t.Place)
 	}
 	return t, err
 }
-
-func (t target) carriesSecret() bool { return t.secret != nil && t.secret() }
 
 func resolve(address string) (netip.AddrPort, error) {
 	if strings.Contains(address, "/") {

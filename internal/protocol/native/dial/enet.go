@@ -28,7 +28,7 @@ func UDP(server netip.AddrPort, receiver link.Receiver) mirror.Line {
 // enet takes ENet's connect data.
 func (t target) enet(data uint32, receiver link.Receiver) mirror.Line {
 	server := netip.AddrPortFrom(t.server.Addr().Unmap(), t.server.Port())
-	if err := t.CheckSecret(server.Addr()); err != nil && t.carriesSecret() {
+	if err := t.CheckSecret(server.Addr()); err != nil {
 		return &failed{receiver, err}
 	}
 	local := ":0"

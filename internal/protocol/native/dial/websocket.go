@@ -9,9 +9,9 @@ import (
 	"github.com/deemster/deemster/internal/transport/ws"
 )
 
-// WebSocket connects to a ws:// or wss:// address, for a client that has no secret.
+// WebSocket connects to a ws:// or wss:// address.
 func WebSocket(address string, receiver link.Receiver) mirror.Line {
-	connect, err := To(address, nil)
+	connect, err := To(address)
 	if err != nil {
 		return &failed{receiver, err}
 	}
@@ -19,7 +19,7 @@ func WebSocket(address string, receiver link.Receiver) mirror.Line {
 }
 
 func (t target) webSocket(subprotocols []string, receiver link.Receiver) mirror.Line {
-	config := ws.ClientConfig{Subprotocols: subprotocols, MessageBytes: wire.MaxMessage, HTTP: t.HTTP(t.carriesSecret())}
+	config := ws.ClientConfig{Subprotocols: subprotocols, MessageBytes: wire.MaxMessage, HTTP: t.HTTP(true)}
 	return socketLine{ws.Dial(t.URL(), receiver, config)}
 }
 

@@ -76,7 +76,7 @@ func poll(time: float) -> void:
 	# Counting from the first poll keeps the loading of a scene from using up the wait.
 	if is_nan(_heard_at):
 		_heard_at = time
-	if _keeps_credential_back():
+	if _keeps_secrets_back():
 		return
 	for message: PackedByteArray in _link.poll():
 		_heard_at = time
@@ -85,7 +85,7 @@ func poll(time: float) -> void:
 			return
 	if _link.state == DeemsterLink.State.ENDED or time - _heard_at > _patience():
 		_lose(time)
-	elif _link.state == DeemsterLink.State.OPEN and not _greeted and not _keeps_credential_back():
+	elif _link.state == DeemsterLink.State.OPEN and not _greeted and not _keeps_secrets_back():
 		_greeted = true
 		_link.send(_hello(), true)
 
@@ -121,9 +121,9 @@ func leave() -> DeemsterLink:
 	return link
 
 
-## Ends the session rather than send the credential in the clear, and reports whether it has.
-func _keeps_credential_back() -> bool:
-	if _greeted or credential.is_empty() or not _link.exposes_secrets():
+## Ends the session rather than have its credential, token, key or ticket cross in the clear, and reports whether it has.
+func _keeps_secrets_back() -> bool:
+	if _greeted or not _link.exposes_secrets():
 		return false
 	var why: String = "could not connect to %s: %s" % [_route.address, DeemsterTrust.EXPOSED]
 	push_error("Deemster: " + why)
