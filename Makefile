@@ -14,17 +14,19 @@ PLAIN ?= ./bench/... ./examples/... ./cmd/... ./internal/cli/... ./clients/godot
 	./internal/testkit/simtest ./internal/testkit/doctest ./internal/protocol/native ./internal/protocol/godot/adapter \
 	./internal/protocol/godot/level ./internal/transport/enet ./internal/persist/save
 
-chosen = $(or $(shell go list $(PKGS)),$(error PKGS names no package))
+# The Go tests of the C# client have a target of their own.
+csharp = $(shell go list ./clients/csharp)
+chosen = $(filter-out $(csharp),$(or $(shell go list $(PKGS)),$(error PKGS names no package)))
 spared = $(if $(PLAIN),$(shell go list $(PLAIN)))
 
 # The checks need nothing that a debugger reads. What they build in turn inherits the flags, and so shares the cache.
-test-plain test-race compile-race lint typecheck cross: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
+test-plain test-race test-csharp compile-race lint typecheck cross: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 test-race compile-race: export CGO_ENABLED := 1
 
-.PHONY: test test-plain test-race compile-race test-js programs compiler
-.PHONY: lint lint-gdscript lint-js format-js typecheck cross fuzz bench soak dist
+.PHONY: test test-plain test-race compile-race test-js test-csharp programs compiler
+.PHONY: lint lint-gdscript lint-js format-js lint-csharp format-csharp typecheck cross fuzz bench soak dist
 
-test: test-js test-plain test-race
+test: test-js test-csharp test-plain test-race
 
 # go-test takes packages and flags. Most packages spend their time waiting for frames and leases, so more run at a time than
 # a small machine has cores.
@@ -54,6 +56,10 @@ compiler:
 test-js:
 	tools/with-node npm --prefix clients/js test
 
+# Its build has the analyzers on, and warnings as errors.
+test-csharp: programs
+	@$(call go-test,$(csharp))
+
 # The linter's cache holds absolute paths, so two checkouts that shared one would be given each other's findings.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.lint-cache
 lint:
@@ -68,6 +74,14 @@ lint-js:
 
 format-js:
 	tools/with-node biome check --write
+
+format-cs = tools/with-dotnet dotnet format whitespace clients/csharp --folder --exclude artifacts
+
+lint-csharp:
+	$(format-cs) --verify-no-changes
+
+format-csharp:
+	$(format-cs)
 
 typecheck:
 	go run ./tools/typecheck windows/amd64 $(PKGS)
