@@ -65,6 +65,7 @@ func newArena() *arena {
 	a.game.SetTickRate(tickRate)
 	a.level = godot.Level2D(a.project, "res://world/level.tscn")
 	godot.Event[deemster.Kicked](a.project.Node("Net").RPC("_notify_kicked"))
+	godot.Event[deemster.Notice](a.project.Node("Net").RPC("_notify_refused"))
 
 	// Join hooks and ticks run in this order.
 	a.declareScenery()

@@ -13,6 +13,7 @@ import (
 	"github.com/deemster/deemster/internal/cli/importer"
 	godotmanifest "github.com/deemster/deemster/internal/protocol/godot/manifest"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
+	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
 // The players use keys and buttons alone. The test's one liberty is a lower goal, which keeps the match short.
@@ -114,6 +115,23 @@ func TestAnHonestMatchFromLobbyToWin(t *testing.T) {
 	late.Wait(fmt.Sprintf("Lobby.members.size() == 2 and Movement.fighter(%d) == null and Chat.ignored.is_empty()", victim.id))
 	server.Stop()
 	late.Wait(`node("Main/Ui/Join").visible and Net.status.begins_with("Disconnected: ")`)
+
+	a = newArena()
+	config := a.config()
+	config.Listen = server.Addr.String()
+	server = servetest.Start(t, a.game, config)
+	for _, c := range []client{archer, late} {
+		c.Wait(`not node("Main/Ui/Join").visible and Lobby.members.size() == 2 and node("Main/Fighters").get_child_count() == 2`)
+		c.Wait(`Match.phase == "lobby" and Shop.gold == 100 and Inventory.items.values() == ["sword"]`)
+		c.click("Ready")
+	}
+	late.Wait(`Match.phase == "playing"`)
+	server.Do(func(tx *deemster.Tx) {
+		for _, peer := range slices.Collect(tx.Peers()) {
+			peer.Kick(tx, "out")
+		}
+	})
+	late.Wait(`Net.status == "Disconnected: out" and Net._retry.is_stopped()`)
 }
 
 func TestTheManifestIsAFreshImport(t *testing.T) {

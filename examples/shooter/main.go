@@ -26,5 +26,7 @@ func bind(manifest []byte) *godot.Project {
 	godot.Spawn[Enemy](project, "res://enemy.tscn")
 	godot.Spawn[Bullet](project, "res://bullet.tscn")
 	godot.Request[Shoot](project.Node("Main").RPC("request_shoot"))
+	godot.Event[deemster.Notice](project.Node("Main").RPC("show_refusal"))
+	godot.Event[deemster.Kicked](project.Node("Main").RPC("warn_of_closing"))
 	return project
 }

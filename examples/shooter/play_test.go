@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -41,7 +42,7 @@ func joinLate(t *testing.T, project, address string, hp float64) player {
 		node("Main/Enemies").child_entered_tree.connect(func(enemy):
 			enemy.ready.connect(func(): vars[int(enemy.position.y)] = enemy.hp))
 		scene.server = %q
-		scene._join_with_enet()`, address))
+		scene._join()`, address))
 	g.Wait("vars.has(300)")
 	if first := g.Eval("vars[300]"); first != hp {
 		t.Errorf("a late joiner's enemy began with %v hp, want %v", first, hp)
@@ -95,7 +96,7 @@ func (p player) seesStanding(other player) {
 	p.Wait(fmt.Sprintf("%s.position == %s", other.self, other.Eval("var_to_str("+other.self+".position)")))
 }
 
-func playThrough(t *testing.T, server *servetest.Server, addresses [3]string) {
+func playThrough(t *testing.T, server *servetest.Server, addresses [3]string) (stayed []player) {
 	gunner, friend := join(t, "godot", addresses[0]), join(t, "godot", addresses[1])
 	gunnerSaw, friendSaw := gunner.watchEnemy(), friend.watchEnemy()
 	gunner.hit(gunnerSaw)
@@ -123,12 +124,14 @@ func playThrough(t *testing.T, server *servetest.Server, addresses [3]string) {
 		multiplayer.multiplayer_peer.disconnect_peer(1)`)
 	friend.Wait(gunner.self + " == null")
 	late.Wait(gunner.self + " == null")
+	gunner.Stop()
 
 	if refused := server.Refusals(); len(refused) > 0 {
 		t.Errorf("an honest player was held back: %s: %v", refused[0].Request, refused[0].Refusal)
 	}
 	server.Stop()
 	friend.Wait(`not scene.connected`)
+	return []player{friend, late}
 }
 
 func serve(t *testing.T, manifest []byte) *servetest.Server {
@@ -140,7 +143,28 @@ func serve(t *testing.T, manifest []byte) *servetest.Server {
 func TestPlayersOnENetAndWebSocketSeeTheSameFight(t *testing.T) {
 	server := serve(t, manifest)
 	address := server.Addr.String()
-	playThrough(t, server, [3]string{address, "ws://" + address, address})
+	stayed := playThrough(t, server, [3]string{address, "ws://" + address, address})
+
+	for _, p := range stayed {
+		p.Wait(`"the server is stopping" in scene.status.text`)
+	}
+	server = servetest.Start(t, newShooter().game, deemster.Config{Godot: bind(manifest), Listen: address})
+	for _, p := range stayed {
+		p.Wait(`scene.status.text.begins_with("Connected") and node("Main/Players").get_child_count() == 2 and node("Main/Enemies").get_child_count() == 3`)
+		p.Do(`
+			scene.refusal.visibility_changed.connect(func(): vars.told = scene.refusal.text)
+			for shot in 5:
+				scene.request_shoot.rpc_id(1)`)
+		p.Wait(`vars.told == "The gun is still reloading"`)
+	}
+	server.Do(func(tx *deemster.Tx) {
+		for _, peer := range slices.Collect(tx.Peers()) {
+			peer.Kick(tx, "out")
+		}
+	})
+	for _, p := range stayed {
+		p.Wait(`scene.status.text == "Disconnected: out" and scene.retry.is_stopped()`)
+	}
 }
 
 func TestTheFightIsTheSameOnABadLink(t *testing.T) {

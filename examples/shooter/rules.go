@@ -69,7 +69,7 @@ func newShooter() shooter {
 	}
 	game.OnStart(func(tx *deemster.Tx) error { return s.sendWave(tx, Wave{}) })
 	game.OnJoin(s.join)
-	deemster.HandleAvatar(game, s.players.Avatar, s.shoot)
+	deemster.HandleAvatar(game, s.players.Avatar, s.shoot).TellRefusals()
 	check.LimitSpeed(s.players, check.Speed{Max: playerSpeed}, func(p *Player) (*geom.Vec2, *check.Leash[geom.Vec2]) {
 		return &p.Position, &p.leash
 	})

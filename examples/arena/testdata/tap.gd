@@ -1,4 +1,5 @@
 ## Wraps a client's peer, and keeps every call, spawn and despawn that arrives, whether or not a script acts on it.
+## It leaves out the notices of this client's own refusals.
 extends MultiplayerPeerExtension
 
 const PATH_COMMANDS = [1, 2]
@@ -15,6 +16,7 @@ func _init(peer):
 	inner = peer
 	inner.peer_connected.connect(peer_connected.emit)
 	inner.peer_disconnected.connect(peer_disconnected.emit)
+	Net.refused.connect(func(_request, _code): heard.pop_back())
 
 
 ## Asks a query as a barrier, and then takes the messages that came before its answer.

@@ -3,6 +3,8 @@ extends Node
 
 signal dashed(at: Vector2, direction: Vector2)
 
+const DASH_STAMINA: int = 30
+
 var dash_at: float = 0
 var throw_at: float = 0
 var heal_at: float = 0
@@ -10,8 +12,14 @@ var heal_at: float = 0
 var darts: Dictionary[int, Dictionary] = {}
 
 
+func _ready() -> void:
+	Net.left.connect(func() -> void: darts.clear())
+
+
 func dash() -> void:
-	if Net.until(dash_at) == 0 and Movement.direction != Vector2.ZERO:
+	if Energy.stamina < DASH_STAMINA:
+		Net.refused.emit("Steer", "resource") # the server only drops such a press
+	elif Net.until(dash_at) == 0 and Movement.direction != Vector2.ZERO:
 		_client_request_press.rpc_id(1, Movement.direction, true, false, Aim.direction)
 
 

@@ -14,6 +14,7 @@ func attack(power: int) -> void:
 	if ware.is_empty() or Net.until(Inventory.reloaded_at) > 0:
 		return
 	if Energy.mana < ware.mana * power or Energy.stamina < ware.stamina * power:
+		Net.refused.emit("Attack", "resource")
 		return
 	Inventory.reloaded_at = Net.now() + ware.every * power
 	Cosmetics.flash(Aim.direction.angle())

@@ -38,7 +38,7 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 func _on_submitted(text: String) -> void:
-	if text.strip_edges() and Net.until(Chat.muted_until) == 0:
+	if text.strip_edges() and Net.online() and Net.until(Chat.muted_until) == 0:
 		Chat.say(text)
 	field.clear()
 	field.release_focus()

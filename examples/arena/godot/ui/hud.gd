@@ -1,9 +1,33 @@
 extends Node2D
-## The score above the level, and this player's bars and cooldowns below it.
+## The score above the level, and this player's bars, cooldowns and last refusal below it.
 
 const Style := preload("res://ui/style.gd")
 const MIDDLE: float = 496
 const KEYS: String = "WASD move   ·   Click attack   ·   Right click heavy attack   ·   R dart   ·   E take   ·   1 2 3 emote   ·   Tab scores   ·   Enter chat"
+## Words for the server's codes.
+const REFUSALS: Dictionary[String, String] = {
+	"cooldown": "Not ready yet",
+	"dead": "One of you is down",
+	"full": "Your bag is full",
+	"gone": "That is gone",
+	"missed": "Missed",
+	"muted": "You are muted",
+	"phase": "Not at this point of the match",
+	"range": "Too far away",
+	"rate": "Not so fast",
+	"resource": "Not enough stamina or mana",
+	"sight": "A wall is in the way",
+	"target": "Not that player",
+}
+const SECONDS_SHOWN: float = 2.5
+
+var refusal: String = ""
+
+var _shown_until: float = 0
+
+
+func _ready() -> void:
+	Net.refused.connect(_on_refused)
 
 
 func _process(_delta: float) -> void:
@@ -23,6 +47,15 @@ func _draw() -> void:
 	if Match.phase == "playing" and not Health.alive(Net.me):
 		draw_rect(Rect2(16, 64, 960, 560), Color(Style.BACK, 0.55))
 		Style.text(self, Vector2(MIDDLE, 356), "Back in %d" % ceili(Net.until(Health.respawn_at)), 40)
+	if Net.until(_shown_until) > 0:
+		draw_style_box(Style.box(Style.RAISED), Rect2(MIDDLE - 170, 572, 340, 36))
+		Style.text(self, Vector2(MIDDLE, 596), refusal, 18, Style.GOLD)
+
+
+func _on_refused(request: String, code: String) -> void:
+	var lacks_gold: bool = code == "resource" and request in ["Buy", "Accept"]
+	refusal = "Not enough gold" if lacks_gold else REFUSALS.get(code, "Refused: " + code)
+	_shown_until = Net.now() + SECONDS_SHOWN
 
 
 func _draw_score() -> void:

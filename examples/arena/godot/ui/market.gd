@@ -35,6 +35,7 @@ func _ready() -> void:
 
 	_buyer.item_selected.connect(_rebuild.unbind(1))
 	Lobby.changed.connect(_list_buyers)
+	Net.left.connect(_show_price.bind(0)) # the next server may use the same id for other terms
 	for changed: Signal in [Shop.changed, Shop.answered, Inventory.changed, Trade.changed, Lobby.changed, Match.changed]:
 		changed.connect(_rebuild)
 

@@ -38,7 +38,7 @@ func _rebuild() -> void:
 		_add_team(teams, team, in_lobby)
 	if in_lobby:
 		var foot: HBoxContainer = Style.row(_column)
-		Style.label(foot, "Hold the hill and win fights to score.\nThe match starts when both teams are ready.", Style.FAINT, 14)
+		Style.label(foot, "Hold the hill and win fights to score.\nThe match starts when both teams are ready.\nYou need a keyboard and a mouse.", Style.FAINT, 14)
 		var am_ready: bool = Lobby.is_ready(Net.me)
 		var toggle: Button = Style.button(foot, "Not ready" if am_ready else "Ready", Lobby.set_ready.bind(not am_ready))
 		toggle.custom_minimum_size.x = 150
