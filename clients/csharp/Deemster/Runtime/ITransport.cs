@@ -7,11 +7,7 @@ namespace Deemster
     /// call may block. <see cref="RoomOptions.Transport"/> takes one, such as a browser's WebSocket with the subprotocol
     /// <c>deemster</c> and binary messages.
     /// </summary>
-    /// <remarks>
-    /// The room disposes of a transport once, and makes no call after that. The reliable messages that it has sent should still be
-    /// delivered, since the last may be the player's goodbye.
-    /// </remarks>
-    public interface ITransport : IDisposable
+    public interface ITransport
     {
         /// <summary>
         /// Why the connection has ended or could not be made, for people. It is null until then. The room reads it each time that
@@ -33,5 +29,11 @@ namespace Deemster
 
         /// <summary>Sends whatever is being kept.</summary>
         void Flush();
+
+        /// <summary>
+        /// Ends the connection. It is the room's last call, and comes after a failure too. If it is graceful, the reliable messages that
+        /// were sent should still be delivered, since the last is the player's goodbye.
+        /// </summary>
+        void Close(bool graceful);
     }
 }

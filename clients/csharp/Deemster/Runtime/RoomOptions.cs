@@ -21,7 +21,7 @@ namespace Deemster
         /// </summary>
         public IDictionary<string, object> Options { get; } = new Dictionary<string, object>();
 
-        /// <summary>What to log in with, as the server asks: a guest key, or a token such as a JWT.</summary>
+        /// <summary>What to log in with, as the server asks: a <see cref="GuestKey"/>, or a token such as a JWT.</summary>
         public string? Credential { get; set; }
 
         /// <summary>
@@ -43,7 +43,7 @@ namespace Deemster
         /// </summary>
         public Func<string, ITransport>? Transport { get; set; }
 
-        /// <summary>Adds this to the round trip, to try a game on a bad link.</summary>
+        /// <summary>Adds this to the round trip, up to ten seconds, to try a game on a bad link.</summary>
         public TimeSpan SimulatedDelay { get; set; }
 
         /// <summary>Loses this share of the unreliable messages each way, from 0 to 1, to try a game on a bad link.</summary>
