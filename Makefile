@@ -80,8 +80,10 @@ format-cs = tools/with-dotnet dotnet format whitespace clients/csharp --folder -
 lint-csharp:
 	$(format-cs) --verify-no-changes
 
+# It also gives each new file of the Unity package its .meta.
 format-csharp:
 	$(format-cs)
+	go test -vet=off ./clients/csharp -run ItsMeta -update-meta
 
 typecheck:
 	go run ./tools/typecheck windows/amd64 $(PKGS)

@@ -74,8 +74,8 @@ namespace Deemster.Tests
             {
                 var parameters = method.GetParameters();
                 Check.Equal(arguments.Length, parameters.Length, "the number of arguments");
-                var values = arguments.Select((text, i) => Convert.ChangeType(text, parameters[i].ParameterType, CultureInfo.InvariantCulture));
-                if (method.Invoke(null, values.ToArray()) is Task task)
+                object Parse(string text, int i) => Convert.ChangeType(text, parameters[i].ParameterType, CultureInfo.InvariantCulture);
+                if (method.Invoke(null, arguments.Select(Parse).ToArray()) is Task task)
                 {
                     task.GetAwaiter().GetResult();
                 }
