@@ -24,6 +24,7 @@ namespace Deemster.Tests
             foreach (var vector in Vectors())
             {
                 var value = Decode(vector);
+                Variant.Check(Rig.FromHex(vector["hex"].Text));
                 Check.Equal((int)value.Type, (int)vector["type_id"].Number, vector["literal"].Text);
                 Check.Equal(Rig.ToHex(value.ToGodotBytes()), vector["hex"].Text);
                 Check.Sequence(List(value, true).AsArray(), new[] { Variant.FromGodotBytes(value.ToGodotBytes()), true });
@@ -42,6 +43,8 @@ namespace Deemster.Tests
                 if (!typed && Rebuild(Decode(vector)) is Variant rebuilt)
                 {
                     Check.Equal(Rig.ToHex(rebuilt.ToGodotBytes()), vector["hex"].Text, literal);
+                    Check.Equal(rebuilt, Decode(vector), literal);
+                    Check.Equal(rebuilt.GetHashCode(), Decode(vector).GetHashCode(), literal);
                     compared++;
                 }
             }
@@ -95,7 +98,15 @@ namespace Deemster.Tests
         }
 
         [Test]
-        private static void VectorsKeepTheirPrecision() => Check.Equal(((Variant)new Vec3(0.1, 1e12, 3)).AsVec3(), new Vec3(0.1, 1e12, 3));
+        private static void VectorsKeepTheirPrecision() =>
+            Check.Equal(List(new Vec3(0.1, 1e12, 3)).AsArray()[0].AsVec3(), new Vec3(0.1, 1e12, 3));
+
+        [Test]
+        private static void DifferentValuesAreNotEqual()
+        {
+            var values = new[] { default, false, true, 0, 1, 1.0, 1.5, "", "a", new Vec2(1, 2), new Vec2(1, 3), List(), List(1), List(2) };
+            Check.Equal(values.Sum(a => values.Count(b => a == b)), values.Length);
+        }
 
         [Test]
         private static void AnotherTypeReadsAsZero()
@@ -110,10 +121,10 @@ namespace Deemster.Tests
         }
 
         [Test]
-        private static void ReadingAFieldAllocatesNothing()
+        private static void ReadingAFieldAndMakingAVectorAllocateNothing()
         {
             Variant args = new Dictionary<string, Variant> { ["name"] = "x", ["at"] = new Vec3(1, 2, 3) };
-            Action read = () => Check.True(args["at"].AsVec3().Y == 2);
+            Action read = () => Check.True(args["at"] == new Vec3(1, 2, 3));
             read();
             Check.Equal(Check.Allocated(read), 0);
         }
@@ -128,14 +139,14 @@ namespace Deemster.Tests
             }
             Check.Equal(deepest.ToString(), "[[[[[[[[[...]]]]]]]]]");
             Check.Throws<ArgumentException>(() => List(deepest));
-            Check.Throws<MalformedException>(() => _ = new Variant(Rig.FromHex("1c00000001000000").Concat(deepest.Bytes!).ToArray()));
+            Check.Throws<MalformedException>(() => Variant.Check(Rig.FromHex("1c00000001000000").Concat(deepest.Bytes!).ToArray()));
             Check.Throws<ArgumentException>(() => List(new byte[VariantWriter.MaxSize]));
             Check.Throws<ArgumentException>(() => Variant.Of(VariantType.Color, 1, 2, 3));
             Check.Throws<ArgumentException>(() => Variant.Of(VariantType.Vector2I, 1, 0.5));
             Check.Throws<ArgumentException>(() => Variant.Of(VariantType.String, 1));
             foreach (string hex in new[] { "1c000000ffffff7f", "21000000ffffffff", "1800000000000000", "27000000", "0000000000000000" })
             {
-                Check.Throws<MalformedException>(() => _ = new Variant(Rig.FromHex(hex)), hex);
+                Check.Throws<MalformedException>(() => Variant.Check(Rig.FromHex(hex)), hex);
             }
         }
 
@@ -146,7 +157,7 @@ namespace Deemster.Tests
             foreach (var vector in Vectors())
             {
                 byte[] whole = Rig.FromHex(vector["hex"].Text);
-                Check.Throws<MalformedException>(() => _ = new Variant(whole.SkipLast(1).ToArray()));
+                Check.Throws<MalformedException>(() => Variant.Check(whole.SkipLast(1).ToArray()));
                 for (int i = 0; i < 20; i++)
                 {
                     byte[] damaged = whole.ToArray();

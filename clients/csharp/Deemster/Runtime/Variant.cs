@@ -15,44 +15,56 @@ namespace Deemster
     /// </summary>
     public readonly partial struct Variant : IEquatable<Variant>
     {
-        // The items of a container share its bytes, which have been checked.
-        private readonly byte[]? bytes;
-        private readonly int start;
-        private readonly int length;
+        // A bool, a number, a string, a vector or a quaternion is held as it is, so that making one allocates nothing. Any other value, and
+        // any from the wire, is a run of checked bytes, which the items of a container share.
+        private readonly object? data;
+        private readonly long whole;
+        private readonly Quat parts;
+        private readonly int start, length;
 
-        /// <summary>Keeps the array, and throws MalformedException unless it is empty or holds exactly one value.</summary>
-        internal Variant(byte[]? bytes) : this(bytes, 0, bytes?.Length ?? 0)
+        /// <summary>Keeps the array, which is null, empty, or has passed <see cref="Check"/>.</summary>
+        internal Variant(byte[]? bytes) : this(bytes, 0, bytes?.Length ?? 0) { }
+
+        private Variant(byte[]? bytes, int start, int length) : this()
         {
-            if (bytes != null && bytes.Length > 0)
+            if (length > 0 && bytes![start] != (byte)VariantType.Nil)
             {
-                Check(bytes);
+                Type = (VariantType)bytes[start];
+                (data, this.start, this.length) = (bytes, start, length);
             }
         }
 
-        private Variant(byte[]? bytes, int start, int length)
+        private Variant(VariantType type, long whole = 0, Quat parts = default, string? text = null) : this()
         {
-            bool isNull = length == 0 || bytes![start] == (byte)VariantType.Nil;
-            this.bytes = isNull ? null : bytes;
-            this.start = isNull ? 0 : start;
-            this.length = isNull ? 0 : length;
+            Type = type;
+            (data, this.whole, this.parts) = (text, whole, parts);
         }
 
         /// <summary>The value's type.</summary>
-        public VariantType Type => bytes == null ? VariantType.Nil : (VariantType)bytes[start];
+        public VariantType Type { get; }
 
         /// <summary>Whether it is null.</summary>
-        public bool IsNull => bytes == null;
+        public bool IsNull => Type == VariantType.Nil;
 
         /// <summary>What Godot's var_to_bytes gives, or null for null. It must not be changed.</summary>
-        internal byte[]? Bytes => bytes == null || length == bytes.Length ? bytes : Span.ToArray();
+        internal byte[]? Bytes => IsNull ? null : data is byte[] bytes && length == bytes.Length ? bytes : ToGodotBytes();
 
-        internal ReadOnlySpan<byte> Span => new ReadOnlySpan<byte>(bytes, start, length);
+        private bool IsEncoded => length > 0;
+
+        private ReadOnlySpan<byte> Span => new ReadOnlySpan<byte>(data as byte[], start, length);
 
         private bool IsText => Type == VariantType.String || Type == VariantType.StringName;
 
+        private bool IsReal => Type is VariantType.Float or VariantType.Vector2 or VariantType.Vector3 or VariantType.Quaternion;
+
+        // Two values that are not text are equal if these two are, however each is held.
+        private (long, Quat) Scalar => (AsBool() ? 1 : AsLong(), IsReal ? new Quat(Part(0), Part(1), Part(2), Part(3)) : default);
+
+        private ReadOnlySpan<byte> Rest => IsText || IsReal || Type is VariantType.Bool or VariantType.Int ? default : Span;
+
         private ReadOnlySpan<byte> Utf8 => new Cursor(Span.Slice(4)).Text();
 
-        private (Number Number, int Parts) Layout => LayoutOf(Type, !IsNull && (new Cursor(Span).Word() & Wide) != 0);
+        private (Number Number, int Parts) Layout => LayoutOf(Type, IsEncoded && (new Cursor(Span).Word() & Wide) != 0);
 
         /// <summary>The value that a Dictionary has for a String or a StringName, or null. It searches, and allocates nothing.</summary>
         public Variant this[string key]
@@ -80,31 +92,30 @@ namespace Deemster
             }
         }
 
-        /// <summary>Whether both have the same bytes. A String also equals a StringName with its text.</summary>
+        /// <summary>Whether both have one type and one value, and a container the same bytes. A StringName counts as a String.</summary>
         public static bool operator ==(Variant a, Variant b) => a.Equals(b);
 
         /// <summary>Whether they differ.</summary>
         public static bool operator !=(Variant a, Variant b) => !a.Equals(b);
 
         /// <summary>Whether it is the bool true.</summary>
-        public bool AsBool() => Type == VariantType.Bool && new Cursor(Span.Slice(4)).Word() != 0;
+        public bool AsBool() => Type == VariantType.Bool && (IsEncoded ? new Cursor(Span.Slice(4)).Word() : whole) != 0;
 
         /// <summary>An int, or the whole part of a float that fits.</summary>
         public long AsLong()
         {
-            if (Type == VariantType.Int && Layout.Number == Number.Int64)
+            if (Type != VariantType.Int)
             {
-                return BinaryPrimitives.ReadInt64LittleEndian(Span.Slice(4));
+                return Math.Abs(AsDouble()) < long.MaxValue ? (long)AsDouble() : 0;
             }
-            double number = AsDouble();
-            return Math.Abs(number) < long.MaxValue ? (long)number : 0;
+            return !IsEncoded ? whole : length > 8 ? BinaryPrimitives.ReadInt64LittleEndian(Span.Slice(4)) : (long)Part(0);
         }
 
         /// <summary>A float or an int.</summary>
-        public double AsDouble() => Type == VariantType.Int || Type == VariantType.Float ? Part(0) : 0;
+        public double AsDouble() => Type == VariantType.Float ? Part(0) : Type == VariantType.Int ? AsLong() : 0;
 
         /// <summary>A String or a StringName.</summary>
-        public string AsString() => IsText ? Encoding.UTF8.GetString(Utf8) : "";
+        public string AsString() => IsText ? data as string ?? Encoding.UTF8.GetString(Utf8) : "";
 
         /// <summary>A Vector2 or a Vector2i.</summary>
         public Vec2 AsVec2() => Type == VariantType.Vector2 || Type == VariantType.Vector2I ? new Vec2(Part(0), Part(1)) : default;
@@ -118,11 +129,10 @@ namespace Deemster
         /// <summary>The numbers of any type that is made of them, such as a Color, a Transform3D or a PackedFloat32Array.</summary>
         public double[] AsNumbers()
         {
-            var (number, parts) = Layout;
-            var numbers = new double[parts > 0 && IsPacked(Type) ? parts * PackedCount() : parts];
+            var numbers = new double[Layout.Parts * (IsPacked(Type) ? PackedCount() : 1)];
             for (int i = 0; i < numbers.Length; i++)
             {
-                numbers[i] = ReadNumber(Span.Slice((IsPacked(Type) ? 8 : 4) + i * SizeOf(number)), number);
+                numbers[i] = Part(i);
             }
             return numbers;
         }
@@ -146,10 +156,12 @@ namespace Deemster
         }
 
         /// <summary>Its bytes, which Godot's bytes_to_var takes.</summary>
-        public byte[] ToGodotBytes() => IsNull ? new byte[4] : Span.ToArray();
+        public byte[] ToGodotBytes() => IsEncoded ? Span.ToArray() : new VariantWriter().Value(this).Written.ToArray();
 
         /// <inheritdoc cref="operator ==(Variant, Variant)"/>
-        public bool Equals(Variant other) => IsText && other.IsText ? Utf8.SequenceEqual(other.Utf8) : Span.SequenceEqual(other.Span);
+        public bool Equals(Variant other) =>
+            IsText ? other.IsText && AsString() == other.AsString()
+            : Type == other.Type && Scalar.Equals(other.Scalar) && Rest.SequenceEqual(other.Rest);
 
         /// <inheritdoc/>
         public override bool Equals(object? obj) => obj is Variant other && Equals(other);
@@ -158,7 +170,9 @@ namespace Deemster
         public override int GetHashCode()
         {
             var hash = default(HashCode);
-            foreach (byte part in IsText ? Utf8 : Span)
+            hash.Add(AsString());
+            hash.Add(Scalar);
+            foreach (byte part in Rest)
             {
                 hash.Add(part);
             }
@@ -177,6 +191,23 @@ namespace Deemster
             {
                 throw new MalformedException("a variant has bytes left over");
             }
+        }
+
+        internal VariantWriter WriteTo(VariantWriter writer)
+        {
+            if (IsEncoded)
+            {
+                return writer.Raw(Span);
+            }
+            Span<double> numbers = stackalloc double[] { parts.X, parts.Y, parts.Z, parts.W };
+            return Type switch
+            {
+                VariantType.Nil => writer.Header(Type),
+                VariantType.Bool => writer.Header(Type).Word((int)whole),
+                VariantType.Int => writer.Integer(whole),
+                VariantType.String or VariantType.StringName => writer.Header(Type).Text(AsString()),
+                _ => writer.Numbers(Type, numbers.Slice(0, Layout.Parts)),
+            };
         }
 
         private string Describe(int levels)
@@ -202,7 +233,16 @@ namespace Deemster
             };
         }
 
-        private double Part(int index) => ReadNumber(Span.Slice(4 + index * SizeOf(Layout.Number)), Layout.Number);
+        /// <summary>One of the numbers that the value is made of, or zero past the last.</summary>
+        private double Part(int index)
+        {
+            if (!IsEncoded)
+            {
+                return Type == VariantType.Int ? whole : index switch { 0 => parts.X, 1 => parts.Y, 2 => parts.Z, _ => parts.W };
+            }
+            int at = (IsPacked(Type) ? 8 : 4) + index * SizeOf(Layout.Number);
+            return at < length ? ReadNumber(Span.Slice(at), Layout.Number) : 0;
+        }
 
         private int PackedCount() => new Cursor(Span.Slice(4)).Count();
 
@@ -210,7 +250,7 @@ namespace Deemster
         {
             int from = cursor.Position;
             cursor.Skip();
-            return new Variant(bytes, start + from, cursor.Position - from);
+            return new Variant((byte[]?)data, start + from, cursor.Position - from);
         }
 
         /// <summary>An Array's items, or a Dictionary's keys and values in turn.</summary>
@@ -227,34 +267,21 @@ namespace Deemster
 
         private Variant[] PackedItems()
         {
-            var (number, parts) = Layout;
             var items = new Variant[PackedCount()];
             var texts = new Cursor(Span.Slice(8));
-            var writer = new VariantWriter();
-            var type = Type switch
-            {
-                VariantType.PackedVector2Array => VariantType.Vector2,
-                VariantType.PackedVector3Array => VariantType.Vector3,
-                VariantType.PackedVector4Array => VariantType.Vector4,
-                VariantType.PackedColorArray => VariantType.Color,
-                VariantType.PackedFloat32Array or VariantType.PackedFloat64Array => VariantType.Float,
-                _ => VariantType.Int,
-            };
-            Span<double> numbers = stackalloc double[parts];
             for (int i = 0; i < items.Length; i++)
             {
-                var item = Span.Slice(8 + i * parts * SizeOf(number));
-                for (int part = 0; part < parts; part++)
+                int at = i * Layout.Parts;
+                items[i] = Type switch
                 {
-                    numbers[part] = ReadNumber(item.Slice(part * SizeOf(number)), number);
-                }
-                writer.Clear();
-                items[i] = number switch
-                {
-                    Number.None => writer.Header(VariantType.String).Text(Encoding.UTF8.GetString(texts.Text())).Finish(),
-                    Number.Int64 => writer.Integer(BinaryPrimitives.ReadInt64LittleEndian(item)).Finish(),
-                    Number.Byte or Number.Int32 => writer.Integer((long)numbers[0]).Finish(),
-                    _ => writer.Numbers(type, numbers).Finish(),
+                    VariantType.PackedStringArray => Encoding.UTF8.GetString(texts.Text()),
+                    VariantType.PackedInt64Array => BinaryPrimitives.ReadInt64LittleEndian(Span.Slice(8 + 8 * i)),
+                    VariantType.PackedByteArray or VariantType.PackedInt32Array => (long)Part(i),
+                    VariantType.PackedVector2Array => new Vec2(Part(at), Part(at + 1)),
+                    VariantType.PackedVector3Array => new Vec3(Part(at), Part(at + 1), Part(at + 2)),
+                    VariantType.PackedVector4Array => Of(VariantType.Vector4, Part(at), Part(at + 1), Part(at + 2), Part(at + 3)),
+                    VariantType.PackedColorArray => Of(VariantType.Color, Part(at), Part(at + 1), Part(at + 2), Part(at + 3)),
+                    _ => Part(i),
                 };
             }
             return items;

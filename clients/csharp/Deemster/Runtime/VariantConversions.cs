@@ -5,39 +5,37 @@ using Deemster.Wire;
 
 namespace Deemster
 {
-    // The ways to make a Variant. Each throws ArgumentException for more than 16 MiB, or for more than 1,024 containers deep.
+    // The ways to make a Variant. A container throws ArgumentException if it has more than 16 MiB, or is more than 1,024 deep.
     public readonly partial struct Variant
     {
-        private static readonly Variant False = Begin(VariantType.Bool).Word(0).Finish();
-        private static readonly Variant True = Begin(VariantType.Bool).Word(1).Finish();
-
         /// <summary>A bool.</summary>
-        public static implicit operator Variant(bool value) => value ? True : False;
+        public static implicit operator Variant(bool value) => new Variant(VariantType.Bool, value ? 1 : 0);
 
         /// <summary>An int.</summary>
-        public static implicit operator Variant(long value) => new VariantWriter().Integer(value).Finish();
+        public static implicit operator Variant(long value) => new Variant(VariantType.Int, value);
 
         /// <summary>A float.</summary>
-        public static implicit operator Variant(double value) => Of(VariantType.Float, value);
+        public static implicit operator Variant(double value) => new Variant(VariantType.Float, parts: new Quat(value, 0, 0, 0));
 
         /// <summary>A String, or null.</summary>
-        public static implicit operator Variant(string? value) => value == null ? default : Begin(VariantType.String).Text(value).Finish();
+        public static implicit operator Variant(string? value) => value == null ? default : new Variant(VariantType.String, text: value);
 
         /// <summary>A Vector2.</summary>
-        public static implicit operator Variant(Vec2 value) => Of(VariantType.Vector2, value.X, value.Y);
+        public static implicit operator Variant(Vec2 value) => new Variant(VariantType.Vector2, parts: new Quat(value.X, value.Y, 0, 0));
 
         /// <summary>A Vector3.</summary>
-        public static implicit operator Variant(Vec3 value) => Of(VariantType.Vector3, value.X, value.Y, value.Z);
+        public static implicit operator Variant(Vec3 value) =>
+            new Variant(VariantType.Vector3, parts: new Quat(value.X, value.Y, value.Z, 0));
 
         /// <summary>A Quaternion.</summary>
-        public static implicit operator Variant(Quat value) => Of(VariantType.Quaternion, value.X, value.Y, value.Z, value.W);
+        public static implicit operator Variant(Quat value) => new Variant(VariantType.Quaternion, parts: value);
 
         /// <summary>An Array.</summary>
         public static implicit operator Variant(Variant[] items) => ListOf(VariantType.Array, items, (writer, item) => writer.Value(item));
 
         /// <summary>A Dictionary.</summary>
         public static implicit operator Variant(Dictionary<string, Variant> pairs) =>
-            ListOf(VariantType.Dictionary, pairs, (writer, pair) => writer.Header(VariantType.String).Text(pair.Key).Value(pair.Value));
+            ListOf(VariantType.Dictionary, pairs, (writer, pair) => writer.Value(pair.Key).Value(pair.Value));
 
         /// <summary>A Dictionary with keys of any type.</summary>
         public static implicit operator Variant(Dictionary<Variant, Variant> pairs) =>
@@ -91,7 +89,7 @@ namespace Deemster
         }
 
         /// <summary>A StringName.</summary>
-        public static Variant StringName(string name) => Begin(VariantType.StringName).Text(name).Finish();
+        public static Variant StringName(string name) => new Variant(VariantType.StringName, text: name);
 
         /// <summary>The value whose bytes Godot's var_to_bytes has given.</summary>
         public static Variant FromGodotBytes(ReadOnlySpan<byte> bytes) =>

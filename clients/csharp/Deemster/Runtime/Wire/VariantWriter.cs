@@ -50,7 +50,7 @@ namespace Deemster.Wire
             return this;
         }
 
-        public VariantWriter Value(Variant value) => value.IsNull ? Header(VariantType.Nil) : Raw(value.Span);
+        public VariantWriter Value(in Variant value) => value.WriteTo(this);
 
         /// <summary>A value of a numeric type. It takes 64 bits for each part if the type can, and 32 would lose something.</summary>
         public VariantWriter Numbers(VariantType type, ReadOnlySpan<double> numbers)
@@ -78,6 +78,7 @@ namespace Deemster.Wire
         {
             try
             {
+                Variant.Check(Written);
                 return new Variant(Written.ToArray());
             }
             catch (MalformedException error)
