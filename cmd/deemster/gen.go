@@ -27,11 +27,11 @@ import (
 const credentialVariable = "DEEMSTER_CREDENTIAL"
 
 func newGen() *cobra.Command {
-	var server, player, typeScript, gdScript, class, wasm, manifest string
+	var server, player, typeScript, gdScript, class, cSharp, namespace, wasm, manifest string
 	cmd := &cobra.Command{
 		Use:   "gen [DIR]",
 		Short: "Write types for a game's clients, and build its steps for a page",
-		Long: `Gen writes a game's tables, requests and events as types for the browser client and the Godot add-on.
+		Long: `Gen writes a game's tables, requests and events as types for the browser, Godot and C# clients.
 It gets them from "go run . --schema" in DIR, by default the present folder. If DIR has a gateway's definition
 files, it writes their objects, actions and events instead. With --server it joins a running game of
 either kind for a moment, and logs in with $` + credentialVariable + `, or else as a new guest.
@@ -39,38 +39,44 @@ either kind for a moment, and logs in with $` + credentialVariable + `, or else 
 If there is a DIR/steps/main.go, gen also builds that program to WebAssembly, so that a page
 predicts with the server's own steps.
 
-Without --ts, --gd and --wasm, it writes DIR/web/game.d.ts, DIR/godot/game_room.gd and DIR/web/steps.wasm, each
-if its folder is there. A gateway's script is game_world.gd. It replaces only files that it wrote.`,
-		Example: "  deemster gen\n  deemster gen ./server --ts client/src/game.d.ts\n  deemster gen --server localhost:7000 --gd net/game_room.gd",
-		Args:    cobra.MaximumNArgs(1),
+Without --ts, --gd, --cs and --wasm, it writes DIR/web/game.d.ts, DIR/godot/game_room.gd and DIR/web/steps.wasm,
+each if its folder is there. A gateway's script is game_world.gd. It replaces only files that it wrote.`,
+		Example: "  deemster gen\n  deemster gen ./server --ts client/src/game.d.ts\n  deemster gen ./server --cs Assets/GameTypes.cs\n" +
+			"  deemster gen --server localhost:7000 --gd net/game_room.gd",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			dir := append(args, ".")[0]
 			if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 				return fmt.Errorf("%s is no folder; for the address of a running game, use --server", dir)
 			}
+			if err := typegen.CheckNamespace(namespace); err != nil {
+				return err
+			}
 			if err := renewArchive(cmd, dir); err != nil {
 				return err
 			}
-			unnamed := typeScript == "" && gdScript == "" && wasm == ""
+			noTypes := func() bool { return typeScript == "" && gdScript == "" && cSharp == "" }
+			mayReplaceAll := func() error { return errors.Join(mayReplace(typeScript), mayReplace(gdScript), mayReplace(cSharp)) }
+			unnamed := noTypes() && wasm == ""
 			if unnamed && hasSteps(dir) {
 				wasm = inFolder(dir, "web", wasmfile.Name)
 			}
 			if wasm != "" {
 				err := writeSteps(cmd, dir, wasm, cmp.Or(manifest, filepath.Join(dir, "godot.json")))
-				if err != nil || !unnamed && typeScript == "" && gdScript == "" {
+				if err != nil || !unnamed && noTypes() {
 					return err
 				}
 			}
 			if unnamed {
 				typeScript, gdScript = inFolder(dir, "web", "game.d.ts"), inFolder(dir, "godot", "game_room.gd")
 			}
-			if typeScript == "" && gdScript == "" {
-				return fmt.Errorf("there is no web or godot folder in %q: say what to write with --ts FILE or --gd FILE", dir)
+			if noTypes() {
+				return fmt.Errorf("there is no web or godot folder in %q: say what to write with --ts FILE, --gd FILE or --cs FILE", dir)
 			}
-			if filepath.Clean(typeScript) == filepath.Clean(gdScript) {
-				return errors.New("--ts and --gd name the same file")
+			if sameFile(typeScript, gdScript) || sameFile(typeScript, cSharp) || sameFile(gdScript, cSharp) {
+				return errors.New("two of --ts, --gd and --cs name the same file")
 			}
-			if err := errors.Join(mayReplace(typeScript), mayReplace(gdScript)); err != nil && !unnamed {
+			if err := mayReplaceAll(); err != nil && !unnamed {
 				return err // before the wait for a build
 			}
 			schema, err := loadSchema(cmd.Context(), dir, server, player)
@@ -83,20 +89,23 @@ if its folder is there. A gateway's script is game_world.gd. It replaces only fi
 					gdScript = inFolder(dir, "godot", "game_world.gd")
 				}
 			}
-			if err := errors.Join(mayReplace(typeScript), mayReplace(gdScript)); err != nil {
+			if err := mayReplaceAll(); err != nil {
 				return err
 			}
 			declarations, typeScriptErr := typegen.TypeScript(schema)
 			script, gdScriptErr := typegen.GDScript(schema, cmp.Or(class, "GameRoom"))
-			if err := cmp.Or(typeScriptErr, gdScriptErr); err != nil {
+			structs, cSharpErr := typegen.CSharp(schema, namespace)
+			if err := cmp.Or(typeScriptErr, gdScriptErr, cSharpErr); err != nil {
 				return err
 			}
-			return errors.Join(writeGenerated(cmd, typeScript, declarations), writeGenerated(cmd, gdScript, script))
+			return errors.Join(writeGenerated(cmd, typeScript, declarations), writeGenerated(cmd, gdScript, script), writeGenerated(cmd, cSharp, structs))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&typeScript, "ts", "", "the TypeScript declaration `file` to write")
 	flags.StringVar(&gdScript, "gd", "", "the GDScript `file` to write")
+	flags.StringVar(&cSharp, "cs", "", "the C# `file` to write")
+	flags.StringVar(&namespace, "namespace", "GameTypes", "the `name` of the C# namespace")
 	flags.StringVar(&wasm, "wasm", "", "the WebAssembly `file` to build from DIR/steps")
 	flags.StringVar(&manifest, "manifest", "", "the Godot manifest `file` that has the steps' levels (default DIR/godot.json)")
 	flags.StringVar(&class, "class", "", "the `name` of the GDScript class (default GameRoom, or GameWorld for a gateway)")
@@ -104,6 +113,8 @@ if its folder is there. A gateway's script is game_world.gd. It replaces only fi
 	flags.StringVar(&server, "server", "", "the `address` of a running game to ask: HOST:PORT, dtls://..., ws://... or wss://...")
 	return cmd
 }
+
+func sameFile(a, b string) bool { return a != "" && filepath.Clean(a) == filepath.Clean(b) }
 
 // inFolder returns the path of a file, or "" if its folder is not there.
 func inFolder(dir, folder, file string) string {

@@ -2,7 +2,6 @@ package typegen
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/deemster/deemster/internal/protocol/native/wire"
@@ -13,7 +12,9 @@ func (w *gdScript) world(types []wire.ObjectType, class, expected string) []byte
 	for _, t := range types {
 		w.objectType(t)
 	}
-	w.actions(types)
+	for _, action := range distinctActions(types) {
+		w.action(action.ObjectMessage, action.ofBody)
+	}
 	var out source
 	out.line("# %s\nclass_name %s\nextends DeemsterWorld\n## A [DeemsterWorld] with the types of one game.\n", Mark, class)
 	out.line(ignoreShadows)
@@ -80,20 +81,6 @@ func (w *gdScript) objectEvent(t wire.ObjectType, class string, event wire.Objec
 	}
 	w.signals.line("signal %s(%s)", signal, strings.Join(takes, ", "))
 	w.dispatch.line("\t\t[%s, %s]:\n\t\t\t%s.emit(%s)", quote(t.Name), quote(event.Name), signal, strings.Join(gives, ", "))
-}
-
-// actions writes a method for each name. Of several types that declare one, the bodies' counts, or else the first.
-func (w *gdScript) actions(types []wire.ObjectType) {
-	written := map[string]bool{}
-	bodies := slices.DeleteFunc(slices.Clone(types), func(t wire.ObjectType) bool { return !t.Body })
-	for _, t := range slices.Concat(bodies, types) {
-		for _, action := range t.Actions {
-			if !written[action.Name] {
-				w.action(action, t.Body)
-			}
-			written[action.Name] = true
-		}
-	}
 }
 
 func (w *gdScript) action(action wire.ObjectMessage, ofBody bool) {

@@ -12,7 +12,7 @@ import (
 func checkObjects(types []wire.ObjectType) error {
 	seen := map[string]bool{}
 	for _, t := range types {
-		err := errors.Join(checkName(t.Name, seen), checkProperties(t.Fields), checkMessages(t.Actions), checkMessages(t.Events))
+		err := errors.Join(checkName(t.Name, seen), checkProperties(t.Fields), checkProperties(t.Input), checkMessages(t.Actions), checkMessages(t.Events))
 		if err != nil {
 			return fmt.Errorf("the schema's %.64q is malformed: %w", t.Name, err)
 		}
@@ -49,4 +49,24 @@ func propertyNote(f wire.Field) string {
 	seenBy := map[string]string{"owner": "Only its owner sees it.", "team": "Only its owner and its team see it."}[f.See]
 	f.See = ""
 	return strings.TrimSpace(note(f) + " " + seenBy)
+}
+
+type declaredAction struct {
+	wire.ObjectMessage
+	ofBody bool
+}
+
+// distinctActions returns one action for each name. Of several types that declare one, the bodies' counts, or else the first.
+func distinctActions(types []wire.ObjectType) (actions []declaredAction) {
+	seen := map[string]bool{}
+	bodies := slices.DeleteFunc(slices.Clone(types), func(t wire.ObjectType) bool { return !t.Body })
+	for _, t := range slices.Concat(bodies, types) {
+		for _, action := range t.Actions {
+			if !seen[action.Name] {
+				actions = append(actions, declaredAction{action, t.Body})
+			}
+			seen[action.Name] = true
+		}
+	}
+	return actions
 }

@@ -1,4 +1,4 @@
-// Package typegen writes a game's schema as types for the browser client and the Godot add-on.
+// Package typegen writes a game's schema as types for the browser client, the Godot add-on and the C# client.
 //
 // A schema may come from any server, so its names reach the output only as quoted text or as cleaned identifiers.
 package typegen
@@ -123,8 +123,11 @@ var ruleNotes = map[[2]string]string{
 }
 
 // note is the doc comment of a field: what its type cannot say. It may be empty.
-func note(f wire.Field) string {
-	notes := []string{scalars[f.Type.Kind].note, ruleNotes[[2]string{"write", f.Write}], ruleNotes[[2]string{"see", f.See}]}
+func note(f wire.Field) string { return strings.TrimSpace(scalars[f.Type.Kind].note + " " + rules(f)) }
+
+// rules tells who writes and sees a field, and its bounds.
+func rules(f wire.Field) string {
+	notes := []string{ruleNotes[[2]string{"write", f.Write}], ruleNotes[[2]string{"see", f.See}]}
 	if f.Type.Kind == "array" {
 		notes = append(notes, fmt.Sprintf("Exactly %d items.", f.Type.Length))
 	}
@@ -142,7 +145,7 @@ func note(f wire.Field) string {
 
 func isReported(f wire.Field) bool { return f.Write == "owner" || f.Write == "holder" }
 
-// quote returns a checked name as a string literal of either language.
+// quote returns a checked name as a string literal of any of the languages.
 func quote(name string) string { return `"` + escapes.Replace(name) + `"` }
 
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -27,7 +27,8 @@ func TestMalformedSchemasAreRefused(t *testing.T) {
 		must(t, json.Unmarshal([]byte(text), &schema))
 		_, typeScriptErr := typegen.TypeScript(schema)
 		_, gdScriptErr := typegen.GDScript(schema, "GameRoom")
-		for _, err := range []error{typeScriptErr, gdScriptErr} {
+		_, cSharpErr := typegen.CSharp(schema, "Game")
+		for _, err := range []error{typeScriptErr, gdScriptErr, cSharpErr} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v", text, err)
 			}
@@ -46,8 +47,10 @@ func FuzzAnySchemaGivesSourceOrAnError(f *testing.F) {
 		var schema wire.Schema
 		_ = json.Unmarshal(text, &schema) // what it got so far will do
 		_, typeScriptErr := typegen.TypeScript(schema)
-		if _, gdScriptErr := typegen.GDScript(schema, "GameRoom"); (typeScriptErr == nil) != (gdScriptErr == nil) {
-			t.Errorf("the two disagree: %v, %v", typeScriptErr, gdScriptErr)
+		_, gdScriptErr := typegen.GDScript(schema, "GameRoom")
+		_, cSharpErr := typegen.CSharp(schema, "Game")
+		if (typeScriptErr == nil) != (gdScriptErr == nil) || (typeScriptErr == nil) != (cSharpErr == nil) {
+			t.Errorf("they disagree: %v, %v, %v", typeScriptErr, gdScriptErr, cSharpErr)
 		}
 	})
 }
