@@ -1,0 +1,19 @@
+using Deemster.Replica;
+using Deemster.Wire;
+
+namespace Deemster.Control
+{
+    /// <summary>The game's steps for a table. Its watcher has them. They throw nothing of the game's.</summary>
+    internal interface ISteps
+    {
+        bool Predicts { get; }
+
+        /// <summary>Runs the input's step on a row, if it has one for that kind.</summary>
+        void Drive(Tick tick, Input input, Cell[] row);
+
+        /// <summary>Runs the table's own step on a row, if it has one.</summary>
+        void Run(Tick tick, Cell[] row);
+
+        void Corrected(Row row, double distance);
+    }
+}

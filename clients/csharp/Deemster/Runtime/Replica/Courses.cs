@@ -1,0 +1,119 @@
+using System;
+using Deemster.Wire;
+
+namespace Deemster.Replica
+{
+    /// <summary>
+    /// Reads and follows the course of a stepped field. A course is a run of doubles: its shape, coding, first step and rate,
+    /// and then the three numbers of each part. Every client must get the server's whole numbers, so the order of the
+    /// operations here is the protocol's.
+    /// </summary>
+    internal static class Courses
+    {
+        public const int Shape = 0, Coding = 1, First = 2, Rate = 3;
+        public const int Rest = 0, Line = 1, Arc = 2, Spin = 3;
+
+        private const int Head = 4;
+        private const int Codings = 512;
+        private const double Fine = 1 << 12, SlopeUnits = 1 << 15, BendUnits = 1 << 20, RateUnits = 1 << 30;
+
+        public static int Width(Field field) => At(field.Width);
+
+        /// <summary>Where a part's <c>at</c> lies in a course. Its slope and its bend follow.</summary>
+        public static int At(int part) => Head + 3 * part;
+
+        public static double Round(double x) => Math.Floor(x + 0.5);
+
+        /// <summary>Reads a course from the byte stream. It is absolute if <c>basis</c> is empty.</summary>
+        public static void Read(ref Reader from, Field field, long step, ReadOnlySpan<double> basis, Span<double> course)
+        {
+            var head = from.Counter();
+            var shape = (int)(head & 3);
+            var above = head >> 2;
+            var rate = shape == Spin ? from.Counter() : 0;
+            if (rate >= RateUnits || (shape == Rest ? above >= Codings : above > step))
+            {
+                throw new MalformedException("a course is out of range");
+            }
+            var first = shape == Rest ? step : step - above;
+            var units = shape == Rest ? 1 : Fine;
+            course[Shape] = shape;
+            course[Coding] = shape == Rest ? above : 0;
+            course[First] = first;
+            course[Rate] = rate;
+            var origins = new Place(basis, first);
+            for (var part = 0; part < field.Width; part++)
+            {
+                var origin = basis.IsEmpty ? 0 : Round(origins.Position(part) * units);
+                course[At(part)] = (origin + from.Signed()) / units;
+                course[At(part) + 1] = shape == Rest ? 0 : from.Signed() / (shape == Spin ? Fine : SlopeUnits);
+                course[At(part) + 2] = shape == Arc ? from.Signed() / BendUnits : 0;
+            }
+        }
+
+        /// <summary>Gives a row's stepped fields their values for a step, and says whether any of them moves on.</summary>
+        public static bool Follow(Row row, long step)
+        {
+            var moving = false;
+            var newest = row.History.At(row.History.Count - 1);
+            foreach (var field in row.Layout.Stepped)
+            {
+                if (!row.IsStepped(field))
+                {
+                    continue;
+                }
+                var course = new ReadOnlySpan<double>(row.History.Data, newest + row.Layout.CourseAt[field.Index], Width(field));
+                var place = new Place(course, step);
+                for (var part = 0; part < field.Width; part++)
+                {
+                    var value = place.Whole(part) * field.Step;
+                    ref var cell = ref row.State[field.Offset + part];
+                    if (cell.Float != value)
+                    {
+                        cell.Float = value;
+                        row.Changed[field.Index] = true;
+                    }
+                }
+                moving |= course[Shape] != Rest;
+            }
+            return moving;
+        }
+
+        /// <summary>A course at one step.</summary>
+        public readonly ref struct Place
+        {
+            private readonly ReadOnlySpan<double> course;
+            private readonly double ofAt, ofSlope, ofBend;
+
+            public Place(ReadOnlySpan<double> course, double step)
+            {
+                this.course = course;
+                var d = course.IsEmpty ? 0 : step - course[First];
+                (ofAt, ofSlope, ofBend) = (1, d, d * d);
+                if (!course.IsEmpty && course[Shape] == Spin)
+                {
+                    (ofAt, ofSlope) = CosSin(course[Rate] / RateUnits * d);
+                }
+            }
+
+            /// <summary>One formula serves all shapes, since the numbers that a shape lacks are zero.</summary>
+            public double Position(int part) => course[At(part)] * ofAt + course[At(part) + 1] * ofSlope + course[At(part) + 2] * ofBend;
+
+            public double Whole(int part) => Round(Position(part));
+
+            private static (double Cos, double Sin) CosSin(double halfTurns)
+            {
+                var whole = Round(halfTurns);
+                var x = (halfTurns - whole) * Math.PI;
+                double cos = 1, sin = 1;
+                for (var k = 10; k > 0; k -= 2)
+                {
+                    cos = 1 - cos * (x * x) / (k * (k - 1));
+                    sin = 1 - sin * (x * x) / (k * (k + 1));
+                }
+                sin *= x;
+                return ((long)whole & 1) == 0 ? (cos, sin) : (-cos, -sin);
+            }
+        }
+    }
+}
