@@ -36,6 +36,7 @@ namespace Deemster
             outbox = new Outbox(this);
             tick = new Tick(this);
             bindings.Add(listeners);
+            Delivered += listeners.Deliver;
         }
 
         /// <summary>The status has changed.</summary>
@@ -49,6 +50,9 @@ namespace Deemster
 
         /// <summary>An entity's state authority has moved. It comes with the holder and the token.</summary>
         public event Action<Entity, Peer, long>? AuthorityChanged;
+
+        /// <summary>An event is due. What hears this throws nothing of the game's.</summary>
+        internal event Action<Happening>? Delivered;
 
         /// <summary>Whether it is connecting, connected, reconnecting or closed.</summary>
         public Status Status => connection.Status;
@@ -285,7 +289,7 @@ namespace Deemster
             {
                 TellAuthority(Converter.Read<Authority>(happening.Kind.Body, happening.Cells));
             }
-            listeners.Deliver(happening);
+            Delivered?.Invoke(happening);
         }
 
         private void TellAuthority(Authority moved)

@@ -7,7 +7,6 @@ namespace Deemster.Control
     /// <summary>Writes the messages that a client sends, and times the round trip by them.</summary>
     internal sealed class Frames
     {
-        private const byte FrameType = 2, RequestType = 3;
         private const int Timed = 256;
 
         private readonly World world;
@@ -38,11 +37,7 @@ namespace Deemster.Control
             var step = world.Newest.Header.Step;
             sentAt[++last % Timed] = seconds;
             message.Clear();
-            message.Byte(FrameType);
-            message.Unsigned(last);
-            message.Unsigned(step);
-            message.UInt32(world.Earlier);
-            message.Unsigned(step * 64 - seen);
+            Messages.Frame(message, last, step, world.Earlier, step * 64 - seen);
             inputs.WriteNewest(message);
             reports.Write(message, last, end);
             requests.Write(message);
@@ -54,14 +49,9 @@ namespace Deemster.Control
         public ReadOnlySpan<byte> Request(Declaration kind, ReadOnlySpan<byte> value, long to, long seen, Pending? pending)
         {
             message.Clear();
-            message.Byte(RequestType);
-            message.Unsigned(pending == null ? 0 : requests.Last + 1);
-            message.Unsigned(kind.Kind);
-            message.Unsigned(seen);
-            message.Unsigned(inputs.Last);
-            message.Unsigned(pending == null ? 0 : reports.Await(last + 1));
-            message.Unsigned(to);
-            message.Bytes(value);
+            message.Byte(Messages.RequestType);
+            var (number, frame) = pending == null ? (0, 0) : (requests.Last + 1, reports.Await(last + 1));
+            Messages.Request(message, number, kind.Kind, seen, inputs.Last, frame, to, value);
             if (pending != null)
             {
                 (pending.Body, pending.ValueSize) = (message.Written.Slice(1).ToArray(), value.Length);
@@ -74,7 +64,7 @@ namespace Deemster.Control
         public ReadOnlySpan<byte> Request(Pending pending)
         {
             message.Clear();
-            message.Byte(RequestType);
+            message.Byte(Messages.RequestType);
             message.Raw(pending.Body);
             return message.Written;
         }

@@ -181,11 +181,7 @@ namespace Deemster.Control
         public void WriteNewest(Writer frame)
         {
             var first = Math.Max(Unanswered.Count - MaxInFrame, 0);
-            frame.Unsigned(Unanswered.Count - first);
-            if (Unanswered.Count > 0)
-            {
-                frame.Unsigned(Unanswered[first].Number);
-            }
+            Messages.Inputs(frame, Unanswered.Count - first, Last - (Unanswered.Count - first) + 1);
             for (var index = first; index < Unanswered.Count; index++)
             {
                 Write(frame, Unanswered[index]);
@@ -207,12 +203,7 @@ namespace Deemster.Control
             }
         }
 
-        private static void Write(Writer frame, Input input)
-        {
-            frame.Unsigned(input.Kind.Kind);
-            frame.Unsigned(input.Seen);
-            frame.Bytes(input.Bytes.Written);
-        }
+        private static void Write(Writer frame, Input input) => Messages.Input(frame, input.Kind.Kind, input.Seen, input.Bytes.Written);
 
         private Input Rent(bool press, long seen)
         {

@@ -157,15 +157,8 @@ namespace Deemster.Control
             return blend;
         }
 
-        private void Write(Writer into, Sent value, int age, long jump)
-        {
-            into.Unsigned(Row.Id);
-            into.Unsigned(token);
-            into.Unsigned(Field.Index);
-            into.Unsigned(age);
-            into.Unsigned(jump);
-            into.Bytes(value.Bytes.Written);
-        }
+        private void Write(Writer into, Sent value, int age, long jump) =>
+            Messages.Report(into, Row.Id, token, Field.Index, age, jump, value.Bytes.Written);
 
         private sealed class Sent
         {
