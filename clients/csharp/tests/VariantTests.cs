@@ -151,6 +151,17 @@ namespace Deemster.Tests
         }
 
         [Test]
+        private static void AFieldWithABadVariantIsMalformed()
+        {
+            var body = new Field(Json.Parse(System.Text.Encoding.UTF8.GetBytes("{\"fields\": [{\"type\": {\"kind\": \"variant\"}}]}")));
+            Check.Throws<MalformedException>(() =>
+            {
+                var from = new Reader(Rig.FromHex("0402000000"));
+                Values.Read(ref from, body, new Cell[1], 0);
+            });
+        }
+
+        [Test]
         private static void DamagedBytesAreRefusedOrReadSafely()
         {
             var random = new Random(1);

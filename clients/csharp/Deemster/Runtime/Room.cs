@@ -35,6 +35,8 @@ namespace Deemster
             listeners = new Listeners(this);
             outbox = new Outbox(this);
             tick = new Tick(this);
+            Objects = new WorldObjects(this);
+            Delivered += Objects.Deliver;
             bindings.Add(listeners);
             Delivered += listeners.Deliver;
         }
@@ -99,6 +101,9 @@ namespace Deemster
             get => fixedDelay;
             set => fixedDelay = value.TotalSeconds is >= 0 and <= 1 ? value : throw new ArgumentOutOfRangeException(nameof(value));
         }
+
+        /// <summary>The objects of a gateway's game, which has those in the place of tables.</summary>
+        public WorldObjects Objects { get; }
 
         internal Session? Session { get; private set; }
         internal Converter Converter { get; } = new();
@@ -200,10 +205,12 @@ namespace Deemster
             if (welcome["resumed"].Bool)
             {
                 (Session ?? throw new MalformedException("the server resumes a session that never was")).Schema.Extend(welcome);
+                Objects.Welcome(Session, welcome, further);
                 return;
             }
             var joined = new Session(welcome, connection, tick, Deliver, now);
             Session?.RemoveAll();
+            Objects.Welcome(joined, welcome, further);
             var old = Session;
             Session = joined;
             Name = welcome["room"].Text;

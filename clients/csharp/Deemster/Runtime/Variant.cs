@@ -22,7 +22,7 @@ namespace Deemster
         private readonly Quat parts;
         private readonly int start, length;
 
-        /// <summary>Keeps the array, which is null, empty, or has passed <see cref="Check"/>.</summary>
+        /// <summary>Keeps the array, which is null or has passed <see cref="Check"/>.</summary>
         internal Variant(byte[]? bytes) : this(bytes, 0, bytes?.Length ?? 0) { }
 
         private Variant(byte[]? bytes, int start, int length) : this()
@@ -182,11 +182,14 @@ namespace Deemster
         /// <summary>The value for a log. What is more than eight containers deep is left out.</summary>
         public override string ToString() => Describe(8);
 
-        /// <summary>Throws MalformedException unless the bytes are exactly one value.</summary>
+        /// <summary>Throws MalformedException unless the bytes are exactly one value, or none, which is null.</summary>
         internal static void Check(ReadOnlySpan<byte> bytes)
         {
             var cursor = new Cursor(bytes);
-            cursor.Skip();
+            if (!bytes.IsEmpty)
+            {
+                cursor.Skip();
+            }
             if (cursor.Position != bytes.Length)
             {
                 throw new MalformedException("a variant has bytes left over");
@@ -234,7 +237,7 @@ namespace Deemster
         }
 
         /// <summary>One of the numbers that the value is made of, or zero past the last.</summary>
-        private double Part(int index)
+        internal double Part(int index)
         {
             if (!IsEncoded)
             {

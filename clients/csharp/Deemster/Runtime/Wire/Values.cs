@@ -115,6 +115,7 @@ namespace Deemster.Wire
                     break;
                 case Kind.Variant:
                     var bytes = from.Bytes();
+                    Variant.Check(bytes);
                     cell.Object = bytes.IsEmpty ? null : bytes.ToArray();
                     break;
                 default:
