@@ -18,7 +18,7 @@ namespace Deemster
         /// <summary>Asks for up to 1,000 listed rooms. The fullest that has a free seat comes first.</summary>
         /// <param name="address">The server's address, as for a room.</param>
         /// <param name="kind">Lists only the rooms of this kind.</param>
-        /// <param name="where">Lists only the rooms with these properties, each a bool, a number or a string.</param>
+        /// <param name="where">Lists only the rooms with these properties, each a bool, a number or a string. It needs a kind.</param>
         /// <param name="cancel">Gives up early. It gives up by itself after ten seconds.</param>
         /// <exception cref="ArgumentException">The address or a property is malformed.</exception>
         /// <exception cref="IOException">The task fails with this if the server cannot be reached, or refuses.</exception>
@@ -48,7 +48,7 @@ namespace Deemster
 
         private static string Target(Address server, string? kind, IReadOnlyDictionary<string, object>? where)
         {
-            // The first kind is the rooms', even if it is empty. A second is a property.
+            // The first kind is the rooms', and an empty one means any. A second is a property.
             string target = $"{server.Path.TrimEnd('/')}/deemster/rooms?kind={Uri.EscapeDataString(kind ?? "")}";
             foreach (KeyValuePair<string, object> property in where ?? new Dictionary<string, object>())
             {

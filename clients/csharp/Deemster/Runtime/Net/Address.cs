@@ -31,12 +31,12 @@ namespace Deemster.Net
 
         public bool IsEncrypted => uri.Scheme == "wss";
 
-        public string Host => uri.HostNameType == UriHostNameType.IPv6 ? uri.DnsSafeHost : uri.IdnHost;
+        public string Host => uri.HostNameType == UriHostNameType.IPv6 ? uri.DnsSafeHost : uri.Host;
 
         public int Port => uri.Port >= 0 ? uri.Port : IsEncrypted ? 443 : 80;
 
         /// <summary>The host and any port, as in an HTTP request.</summary>
-        public string Authority => (uri.HostNameType == UriHostNameType.IPv6 ? uri.Host : Host) + (uri.IsDefaultPort ? "" : $":{Port}");
+        public string Authority => uri.IsDefaultPort ? uri.Host : $"{uri.Host}:{Port}";
 
         public string Path => uri.AbsolutePath;
 
@@ -67,7 +67,7 @@ namespace Deemster.Net
             Uri? uri = ParseUri(parts[0]);
             if (uri == null)
             {
-                throw new ArgumentException($"\"{parts[0]}\" is not HOST:PORT, a ws:// address or a wss:// address", nameof(address));
+                throw new ArgumentException($"\"{parts[0]}\" is not HOST:PORT, ws://HOST or wss://HOST, in ASCII", nameof(address));
             }
             var parsed = new Address(uri, mark);
             if (parsed.IsPinned && (mark.Length != 64 || !mark.All(Uri.IsHexDigit)))
@@ -138,7 +138,7 @@ namespace Deemster.Net
         }
 
         /// <summary>Gives the IP addresses that a connection may go to, IPv4 first. It fails if there is none, and never blocks.</summary>
-        public async Task<IPAddress[]> Resolve()
+        public async Task<IPEndPoint[]> Resolve()
         {
             IPAddress[] found = IPAddress.TryParse(Host, out IPAddress? literal)
                 ? new[] { literal }
@@ -147,10 +147,11 @@ namespace Deemster.Net
             {
                 throw new SocketException((int)SocketError.HostNotFound);
             }
-            IPAddress[] allowed = found
+            IPEndPoint[] allowed = found
                 .Where(ip => MayBePublic || IsPrivate(ip))
                 .Select(ip => ip.IsIPv4MappedToIPv6 ? ip.MapToIPv4() : ip)
                 .OrderBy(ip => ip.AddressFamily != AddressFamily.InterNetwork)
+                .Select(ip => new IPEndPoint(ip, Port))
                 .ToArray();
             return allowed.Length > 0 ? allowed : throw new WebException(RefusalOfPublic);
         }
@@ -179,16 +180,8 @@ namespace Deemster.Net
             return fits ? uri : null;
         }
 
-        private static bool HasHost(Uri uri)
-        {
-            try
-            {
-                return uri.HostNameType != UriHostNameType.Basic && uri.IdnHost != "";
-            }
-            catch (Exception error) when (error is UriFormatException || error is ArgumentException)
-            {
-                return false; // The name has no form in ASCII.
-            }
-        }
+        /// <summary>A name has to be in its ASCII form already, since Mono's conversion throws on some input.</summary>
+        private static bool HasHost(Uri uri) =>
+            uri.HostNameType != UriHostNameType.Basic && uri.Host != "" && uri.Host.All(letter => letter < 0x80);
     }
 }

@@ -148,7 +148,7 @@ namespace Deemster.Net
             }
             ITransport transport = ownTransport != null ? ownTransport(address.WithFingerprint)
                 : address.IsWebSocket ? new WebSocketTransport(address)
-                : new EnetTransport(address);
+                : new EnetTransport(address.Resolve());
             if (simulatedDelay > 0 || simulatedLoss > 0)
             {
                 transport = new SimulatedLink(transport, simulatedDelay, simulatedLoss, random);

@@ -21,11 +21,11 @@ namespace Deemster.Net
         /// <summary>Connects by TCP, and by TLS if the address asks for it. Cancelling closes the stream, at any later time too.</summary>
         public static async Task<Stream> Connect(Address address, CancellationToken cancel)
         {
-            IPAddress[] ips = await address.Resolve().ConfigureAwait(false);
+            IPEndPoint[] targets = await address.Resolve().ConfigureAwait(false);
             Socket? socket = null;
             for (int i = 0; socket == null; i++)
             {
-                socket = await TryConnect(new IPEndPoint(ips[i], address.Port), i == ips.Length - 1, cancel).ConfigureAwait(false);
+                socket = await TryConnect(targets[i], i == targets.Length - 1, cancel).ConfigureAwait(false);
             }
             Stream stream = new NetworkStream(socket, ownsSocket: true);
             return address.IsEncrypted ? await Encrypt(stream, address).ConfigureAwait(false) : stream;

@@ -19,20 +19,18 @@ namespace Deemster.Net
         private const double LingerSeconds = 2;
         private const int LingerPollMilliseconds = 5;
 
-        private readonly int port;
-        private readonly Task<IPAddress[]> lookup;
+        private readonly Task<IPEndPoint[]> lookup;
         private readonly byte[] datagram = new byte[MaxDatagramBytes];
-        private Queue<IPAddress>? candidates;
+        private Queue<IPEndPoint>? candidates;
         private Socket? socket;
         private EnetClient? client;
         private double dialledAt;
         private SocketError noted;
         private string? failure;
 
-        public EnetTransport(Address address)
+        public EnetTransport(Task<IPEndPoint[]> lookup)
         {
-            port = address.Port;
-            lookup = address.Resolve();
+            this.lookup = lookup;
         }
 
         public bool IsOpen => client != null && client.IsConnected;
@@ -77,14 +75,14 @@ namespace Deemster.Net
                 failure = lookup.Exception?.GetBaseException().Message ?? "the name cannot be looked up";
                 return;
             }
-            candidates ??= new Queue<IPAddress>(lookup.Result);
+            candidates ??= new Queue<IPEndPoint>(lookup.Result);
             if (client != null)
             {
                 if (client.Failure == null && (candidates.Count == 1 || now - dialledAt < SecondsPerAddress))
                 {
                     return;
                 }
-                IPAddress tried = candidates.Dequeue();
+                IPEndPoint tried = candidates.Dequeue();
                 if (client.Failure == null)
                 {
                     candidates.Enqueue(tried);
@@ -99,14 +97,15 @@ namespace Deemster.Net
             Dial(candidates.Peek(), now);
         }
 
-        private void Dial(IPAddress ip, double now)
+        private void Dial(IPEndPoint target, double now)
         {
             dialledAt = now;
             client = new EnetClient(BitConverter.ToInt32(Digest.RandomBytes(sizeof(int)), 0), Transmit) { Now = now };
             try
             {
-                socket = new Socket(ip.AddressFamily, SocketType.Dgram, ProtocolType.Udp) { ReceiveBufferSize = SocketBufferBytes };
-                socket.Connect(new IPEndPoint(ip, port));
+                socket = Udp.Open(target.AddressFamily);
+                socket.ReceiveBufferSize = SocketBufferBytes;
+                socket.Connect(target);
                 socket.Blocking = false;
                 client.Flush();
             }

@@ -9,6 +9,7 @@ namespace Deemster.Net
         /// <summary>Past this, messages are let through early.</summary>
         private const int MaxHeldBytes = 4 * Message.MaxBytes;
         private const int BytesPerEntry = 64;
+        private const double ResendSeconds = 0.25;
 
         private readonly ITransport inner;
         private readonly double oneWay;
@@ -18,7 +19,8 @@ namespace Deemster.Net
         private readonly Queue<(double Due, byte[] Bytes)> incoming = new Queue<(double, byte[])>();
         private double now;
         private int heldBytes;
-        private bool followsSnapshot;
+        private byte[]? lost;
+        private double lostAt;
 
         public SimulatedLink(ITransport inner, double roundTrip, double loss, Random random)
         {
@@ -28,39 +30,49 @@ namespace Deemster.Net
             this.random = random;
         }
 
-        public string? Failure => incoming.Count == 0 ? inner.Failure : null;
+        public string? Failure => incoming.Count == 0 && lost == null ? inner.Failure : null;
 
         public bool IsOpen => inner.IsOpen;
 
+        /// <summary>
+        /// A transport does not say how a message came, and the server waits for a snapshot that it has sent reliably. So one is lost
+        /// only if another follows it. Otherwise it comes late, as if it had been sent again.
+        /// </summary>
         public void Update(double now)
         {
             this.now = now;
             inner.Update(now);
             while (inner.TryReceive(out ReadOnlySpan<byte> message))
             {
-                heldBytes += message.Length + BytesPerEntry;
-                incoming.Enqueue((now + oneWay, message.ToArray()));
+                bool isSnapshot = !message.IsEmpty && message[0] == Message.Snapshot;
+                if (lost != null && !isSnapshot)
+                {
+                    Delay(lost);
+                }
+                lost = isSnapshot && random.NextDouble() < loss ? message.ToArray() : null;
+                lostAt = now;
+                if (lost == null)
+                {
+                    Delay(message.ToArray());
+                }
+            }
+            if (lost != null && now - lostAt >= ResendSeconds)
+            {
+                Delay(lost);
+                lost = null;
             }
         }
 
         public bool TryReceive(out ReadOnlySpan<byte> message)
         {
-            while (incoming.Count > 0 && (incoming.Peek().Due <= now || heldBytes >= MaxHeldBytes))
-            {
-                message = incoming.Dequeue().Bytes;
-                heldBytes -= message.Length + BytesPerEntry;
-
-                // A transport does not say how a message came. The snapshots that the server sends only once are those next to a
-                // WELCOME or to the end of the session, so only one between two others may be lost.
-                bool mayBeLost = IsSnapshot(message) && followsSnapshot && (incoming.Count == 0 || IsSnapshot(incoming.Peek().Bytes));
-                followsSnapshot = IsSnapshot(message);
-                if (!mayBeLost || random.NextDouble() >= loss)
-                {
-                    return true;
-                }
-            }
             message = default;
-            return false;
+            if (incoming.Count == 0 || (incoming.Peek().Due > now && heldBytes < MaxHeldBytes))
+            {
+                return false;
+            }
+            message = incoming.Dequeue().Bytes;
+            heldBytes -= message.Length + BytesPerEntry;
+            return true;
         }
 
         public void Send(ReadOnlySpan<byte> message, bool reliable)
@@ -86,7 +98,11 @@ namespace Deemster.Net
             inner.Close(graceful);
         }
 
-        private static bool IsSnapshot(ReadOnlySpan<byte> message) => !message.IsEmpty && message[0] == Message.Snapshot;
+        private void Delay(byte[] message)
+        {
+            heldBytes += message.Length + BytesPerEntry;
+            incoming.Enqueue((now + oneWay, message));
+        }
 
         private void SendUntil(double time)
         {

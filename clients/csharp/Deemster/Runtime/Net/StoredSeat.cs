@@ -63,12 +63,13 @@ namespace Deemster.Net
         {
             try
             {
-                if (path == null && !Hold(0))
+                byte[] content = Encoding.UTF8.GetBytes(Format(key, room, choice));
+                if (content.Length > MaxBytes || (path == null && !Hold(0)))
                 {
                     return;
                 }
                 Delete();
-                PrivateFile.Create(path!, Encoding.UTF8.GetBytes(Format(key, room, choice)));
+                PrivateFile.Create(path!, content);
                 DeleteStale();
             }
             catch (Exception error) when (IsOfStorage(error))
@@ -125,7 +126,7 @@ namespace Deemster.Net
             string seats = Folder;
             try
             {
-                port = new Socket(AddressFamily.InterNetwork, SocketType.Dgram, ProtocolType.Udp);
+                port = Udp.Open(AddressFamily.InterNetwork);
                 port.Bind(new IPEndPoint(IPAddress.Loopback, number));
             }
             catch (SocketException)
