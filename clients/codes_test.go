@@ -44,6 +44,7 @@ func TestEveryClientHasTheServersCloseCodes(t *testing.T) {
 		{"../client/close.go", `CloseCode\(ending\.(\w+)\)`, names},
 		{"js/src/closing.js", `[A-Z]: "(\w+)",`, codes},
 		{"js/src/closing.js", `([A-Z_]+): "`, upper},
+		{"csharp/Deemster/Runtime/CloseCode.cs", `const string \w+ = "(\w+)"`, codes},
 		{addon, `StringName = &"(\w+)"`, codes},
 		{addon, `const (\w+):`, upper},
 	} {
