@@ -39,7 +39,7 @@ func newRoot() *cobra.Command {
 		Args:    cobra.NoArgs, // cobra refuses an unknown subcommand only for a command that runs
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	godot.AddCommand(newImport())
+	godot.AddCommand(newImport(), newAddon(), newDock())
 	root.AddCommand(newNew(), newDev(), newGen())
 	root.AddCommand(newServe(), newGuard())
 	root.AddCommand(godot)

@@ -2,49 +2,76 @@ package importer
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/deemster/deemster/internal/protocol/godot/manifest"
 )
 
+// A Finding is something to look at in a file of the project. Its Text is fit to show.
+type Finding struct {
+	File string `json:"file"`
+	Text string `json:"text"`
+	// Line counts from 1, and is 0 if it is not known. Node is a path in a scene.
+	Line int    `json:"line,omitempty"`
+	Node string `json:"node,omitempty"`
+
+	rpc string
+}
+
+// A Section is the findings of one kind, in the order of their files.
+type Section struct {
+	Heading  string    `json:"heading"`
+	Findings []Finding `json:"findings,omitempty"`
+}
+
 // Exposure returns a report, for a person, of what a modified client could do in the project under a Godot
 // host: the RPCs that any peer may call, and the synced properties that need an owner.
 func Exposure(m *manifest.Manifest) string {
 	var report strings.Builder
-	section(&report, openRPCs(m), "The import found no RPC that is open to any peer.",
-		"Any peer can call these RPCs, with any arguments and at any rate. Each needs a rule on the server:")
-	report.WriteString("\n")
-	section(&report, syncedProperties(m), "No property is synced.",
-		"A peer with authority over these properties can set them to anything. If a lie would break the game, let the server own it:")
+	for i, section := range exposed(m) {
+		if i > 0 {
+			report.WriteString("\n")
+		}
+		fmt.Fprintln(&report, section.Heading)
+		file := ""
+		for _, finding := range section.Findings {
+			if finding.File != file {
+				file = finding.File
+				fmt.Fprintln(&report, " ", printable(file))
+			}
+			fmt.Fprintln(&report, "   ", finding.Text)
+		}
+	}
 	return report.String()
 }
 
-// section writes lines under the names of the files that they are in.
-func section(report *strings.Builder, byFile map[string][]string, none, heading string) {
-	if len(byFile) == 0 {
-		heading = none
-	}
-	fmt.Fprintln(report, heading)
-	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		fmt.Fprintln(report, " ", printable(file))
-		for _, line := range byFile[file] {
-			fmt.Fprintln(report, "   ", printable(line))
-		}
+func exposed(m *manifest.Manifest) []Section {
+	return []Section{
+		section(openRPCs(m), "The import found no RPC that is open to any peer.",
+			"Any peer can call these RPCs, with any arguments and at any rate. Each needs a rule on the server:"),
+		section(syncedProperties(m), "No property is synced.",
+			"A peer with authority over these properties can set them to anything. If a lie would break the game, let the server own it:"),
 	}
 }
 
-func openRPCs(m *manifest.Manifest) map[string][]string {
-	byFile := map[string][]string{}
+func section(findings []Finding, none, heading string) Section {
+	if len(findings) == 0 {
+		return Section{Heading: none}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(a.File, b.File) })
+	return Section{heading, findings}
+}
+
+func openRPCs(m *manifest.Manifest) (findings []Finding) {
 	for file, script := range m.Scripts {
 		for _, rpc := range script.RPCs {
 			if rpc.AnyPeer {
-				byFile[file] = append(byFile[file], signature(rpc))
+				findings = append(findings, Finding{File: file, Text: printable(signature(rpc)), rpc: rpc.Name})
 			}
 		}
 	}
-	return byFile
+	return findings
 }
 
 func signature(rpc manifest.RPC) string {
@@ -58,8 +85,7 @@ func signature(rpc manifest.RPC) string {
 	return rpc.Name + "(" + strings.Join(args, ", ") + ")"
 }
 
-func syncedProperties(m *manifest.Manifest) map[string][]string {
-	byFile := map[string][]string{}
+func syncedProperties(m *manifest.Manifest) (findings []Finding) {
 	for file, scene := range m.Scenes {
 		for _, node := range scene.Nodes {
 			if node.Synchronizer == nil || listedByInstance(m, scene, node) {
@@ -68,12 +94,13 @@ func syncedProperties(m *manifest.Manifest) map[string][]string {
 			for _, p := range node.Synchronizer.Properties {
 				if when := whenSynced(p); when != "" {
 					name := strings.TrimPrefix(p.Node+":"+p.Name, ".:")
-					byFile[file] = append(byFile[file], fmt.Sprintf("%s: %s (%s; by %s)", name, p.Type, when, node.Path))
+					text := fmt.Sprintf("%s: %s (%s; by %s)", name, p.Type, when, node.Path)
+					findings = append(findings, Finding{File: file, Text: printable(text), Node: node.Path})
 				}
 			}
 		}
 	}
-	return byFile
+	return findings
 }
 
 // listedByInstance reports whether a synchronizer comes unchanged from an instanced scene, so that a level

@@ -1,9 +1,9 @@
 package importer
 
 import (
-	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -41,7 +41,8 @@ func (r report) inOurScript() bool { return r.script && strings.HasPrefix(r.file
 
 // judge words the problems, each once, as warnings and an error.
 func judge(problems []problem, reports []report) ([]string, error) {
-	var warnings, failures []string
+	var warnings []string
+	var failures LoadError
 	failed := map[string]bool{}
 	for _, p := range problems {
 		if p.Fatal && !failed[p.File] {
@@ -50,7 +51,7 @@ func judge(problems []problem, reports []report) ([]string, error) {
 		}
 	}
 	for _, p := range problems {
-		if text := p.explain(reports); !p.Fatal && !failed[p.File] && !slices.Contains(warnings, text) {
+		if text := p.explain(reports).Text; !p.Fatal && !failed[p.File] && !slices.Contains(warnings, text) {
 			warnings = append(warnings, text)
 		}
 	}
@@ -64,20 +65,31 @@ func judge(problems []problem, reports []report) ([]string, error) {
 			failures = append(failures, problem{File: r.file, Text: "has an error"}.explain(reports))
 		}
 	}
-	return warnings, errors.New("the project does not load, so its manifest would be incomplete:\n  " + strings.Join(failures, "\n  ") +
-		"\nA scene that the game does not use can be left out with --exclude")
+	return warnings, failures
 }
 
-func (p problem) explain(reports []report) string {
-	text := p.File
+// LoadError lists the files that keep a project from loading.
+type LoadError []Finding
+
+func (e LoadError) Error() string {
+	lines := []string{"the project does not load, so its manifest would be incomplete:"}
+	for _, failure := range e {
+		lines = append(lines, "  "+failure.Text)
+	}
+	return strings.Join(append(lines, "A scene that the game does not use can be left out with --exclude"), "\n")
+}
+
+func (p problem) explain(reports []report) Finding {
+	text, line := p.File, 0
 	if p.User != "" {
 		text += " (used by " + p.User + ")"
 	}
 	text += " " + p.Text
 	if i := slices.IndexFunc(reports, func(r report) bool { return r.file == p.File }); i >= 0 {
 		text += ": line " + reports[i].line + ": " + reports[i].text
+		line, _ = strconv.Atoi(reports[i].line) // it is all digits
 	}
-	return printable(text)
+	return Finding{File: p.File, Text: printable(text), Line: line}
 }
 
 // printable keeps a project's text from steering a terminal.

@@ -31,12 +31,11 @@ type Godot struct {
 // [Godot.AllowErrors] does not cover.
 func Start(t testing.TB, projectDir string, userArgs ...string) *Godot {
 	t.Helper()
-	return start(t, projectDir, nil, []string{"--headless"}, userArgs)
+	return start(t, copyProject(t, projectDir), nil, []string{"--headless"}, userArgs)
 }
 
-func start(t testing.TB, projectDir string, env, flags, userArgs []string) *Godot {
+func start(t testing.TB, project string, env, flags, userArgs []string) *Godot {
 	t.Helper()
-	project := copyProject(t, projectDir)
 	script := filepath.Join(t.TempDir(), "remote.gd")
 	must(t, os.WriteFile(script, remoteScript, 0o600))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

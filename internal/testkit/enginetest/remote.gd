@@ -8,7 +8,7 @@ var _test: StreamPeerTCP = StreamPeerTCP.new()
 
 func _initialize() -> void:
 	var main_scene: String = ProjectSettings.get_setting("application/run/main_scene", "")
-	if main_scene:
+	if main_scene and not Engine.is_editor_hint():
 		var packed: PackedScene = load(main_scene)
 		if packed == null:
 			quit(1)

@@ -68,7 +68,8 @@ func (g *Godot) Add(source string) string {
 
 // prelude begins every snippet. A script error makes the function that it happens in return null, so run
 // wraps its result in an array to tell the two apart.
-const prelude = `extends Node
+const prelude = `@tool
+extends Node
 var root: Window:
 	get: return get_tree().root
 var scene: Variant:

@@ -14,6 +14,14 @@ import (
 // [Godot.Screenshot] works. It is for looking at a game by hand, and needs Xvfb and Mesa's OpenGL.
 func StartWindowed(t testing.TB, projectDir string, userArgs ...string) *Godot {
 	t.Helper()
+	return start(t, copyProject(t, projectDir), []string{openDisplay(t)}, windowFlags, userArgs)
+}
+
+var windowFlags = []string{"--display-driver", "x11", "--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"}
+
+// openDisplay returns the variable that names a new display.
+func openDisplay(t testing.TB) string {
+	t.Helper()
 	xvfb := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24")
 	announced, err := xvfb.StdoutPipe()
 	must(t, err)
@@ -26,11 +34,10 @@ func StartWindowed(t testing.TB, projectDir string, userArgs ...string) *Godot {
 	if err != nil {
 		t.Fatalf("Xvfb did not start: %v", err)
 	}
-	flags := []string{"--display-driver", "x11", "--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"}
-	return start(t, projectDir, []string{"DISPLAY=:" + strings.TrimSpace(display)}, flags, userArgs)
+	return "DISPLAY=:" + strings.TrimSpace(display)
 }
 
-// Screenshot saves the next frame as a PNG file. The game must come from [StartWindowed].
+// Screenshot saves the next frame as a PNG file. The game must have a window.
 func (g *Godot) Screenshot(file string) {
 	g.t.Helper()
 	file, err := filepath.Abs(file)
