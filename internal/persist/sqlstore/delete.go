@@ -23,7 +23,8 @@ func (s *Store) Delete(ctx context.Context, owner storage.Owner) error {
 		case err != nil && !asked:
 			return context.Cause(ctx)
 		case owner.Kind == storage.Room:
-			return fmt.Errorf("room %q: %w, so nothing was deleted: wait until it has closed, or stop the server", owner.Name, storage.ErrHeld)
+			held := s.read(ctx, func(t transaction) error { return t.explainHold(owner) })
+			return fmt.Errorf("room %q was not deleted: %w", owner.Name, held)
 		}
 		if err := pause(ctx, 100*time.Millisecond); err != nil {
 			return fmt.Errorf("%s %q: %w, and has not sent the player away yet, so nothing was deleted: %w", owner.Kind, owner.Name, storage.ErrHeld, err)

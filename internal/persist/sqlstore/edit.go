@@ -41,6 +41,22 @@ func (s *Store) edit(ctx context.Context, do func(t transaction, lease string) e
 	})
 }
 
+// explainHold returns a storage.ErrHeld that says what to do. A store cannot tell whether the holder lives, so it covers both.
+func (t transaction) explainHold(owner storage.Owner) error {
+	var left int64
+	err := t.row(`SELECT COALESCE(MAX(expires - {now}), 0) FROM deemster_leases
+		WHERE id = (SELECT lease FROM deemster_owners WHERE `+isOwner+")", owner.Kind, owner.Name).Scan(&left)
+	if err != nil {
+		return err
+	}
+	remedy := "the room is open: wait until it has closed"
+	if owner.Kind == storage.Player {
+		remedy = "the player is online: wait until it has left"
+	}
+	wait := time.Duration(max(left, 0)/1000+1) * time.Second
+	return fmt.Errorf("%w. If that server was killed, try again in %v. If it runs, %s, or stop the server", storage.ErrHeld, wait, remedy)
+}
+
 // Import replaces the saves that an export from storage.ParseExport names, and merges its shapes in, all or none.
 // It gives storage.ErrHeld if a server holds one of them.
 func (s *Store) Import(ctx context.Context, export *storage.Export) error {
@@ -63,11 +79,7 @@ func (s *Store) Import(ctx context.Context, export *storage.Export) error {
 			if hold, err := t.claim(lease, save.Owner, false); err != nil {
 				return err
 			} else if hold.Token == 0 {
-				remedy := "so stop that first"
-				if save.Kind == storage.Player {
-					remedy = "since the player is online: wait until it has left, or stop the server"
-				}
-				return fmt.Errorf("saves[%d] (%s %q): %w, %s", i, save.Kind, save.Name, storage.ErrHeld, remedy)
+				return fmt.Errorf("saves[%d] (%s %q): %w", i, save.Kind, save.Name, t.explainHold(save.Owner))
 			}
 		}
 		if err := t.execRows("DELETE FROM deemster_records WHERE "+amongOwners, ownerRows(owners)); err != nil {

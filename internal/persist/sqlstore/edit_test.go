@@ -96,9 +96,10 @@ func TestRefusedImportChangesNothing(t *testing.T) {
 		h.write(storage.Batch{Put: append(put(ann, coin("a", 1)), put(hall, coin("b", 1))...), Release: list(ann)})
 		before := exported(t, s)
 		for want, last := range map[string][]storage.Save{
-			`saves[1] (room "ann"): a running server holds it`:               put(hall),
-			`(id "b"): the store has this id in the save of room "ann"`:      put(bob, coin("b", 1)),
-			`(id "c"): fields.Worth is saved as int8, and 1000 does not fit`: put(bob, coin("c", 1000)),
+			`saves[1] (room "ann"): a server holds it`:                                put(hall),
+			`lease that has yet to run out. If that server was killed, try again in `: put(hall),
+			`(id "b"): the store has this id in the save of room "ann"`:               put(bob, coin("b", 1)),
+			`(id "c"): fields.Worth is saved as int8, and 1000 does not fit`:          put(bob, coin("c", 1000)),
 		} {
 			wantText(t, s.Import(t.Context(), &storage.Export{Shapes: coinShape("Year", 16), Saves: append(put(ann), last...)}), want)
 			same(t, exported(t, s), before)

@@ -87,7 +87,7 @@ type Batch struct {
 // The errors that do not mean that a store is failing.
 var (
 	// ErrHeld means that another lease holds the save, and has not ended.
-	ErrHeld = errors.New("a running server holds it")
+	ErrHeld = errors.New("a server holds it, under a lease that has yet to run out")
 	// ErrFoundingLimit means that a founder has as many rooms of a kind as it may.
 	ErrFoundingLimit = errors.New("it has founded as many rooms of that kind as it may")
 	// ErrStale means that the lease, or one of its holds, has passed to another, or that the database has gone back to
