@@ -47,7 +47,8 @@ func newBots() *cobra.Command {
 		Short: "Load your server with players, and measure what they get",
 		Long: `Bots join the game at HOST:PORT or dtls:// over ENet, or at ws:// or wss://, and learn it from its schema. Each holds
 an input that wanders, lets the numbers that it owns drift, and sends requests with values within their bounds.
-To a gateway they send the actions that its definition files declare.
+To a gateway they send the actions that its definition files declare. Chance will not get them out of a lobby:
+use --repeat for the request that does.
 They are real players: what they do is saved, so give the server a store that you can throw away.
 
 Each logs in with a new guest key, which a server without logins ignores. With --login jwt and the server's secret,
@@ -57,6 +58,7 @@ With --godot they are stock Godot clients instead, and learn the game from its m
 values, and lets the synced floats drift that --authority gives it. They log in only if --login or a file says how.`,
 		Example: `  deemster bots 127.0.0.1:7000 -n 500
   deemster bots ws://127.0.0.1:7000 -n 50 --duration 5m --stay 20s --skip Say --json
+  deemster bots 127.0.0.1:7500 -n 8 --repeat SetReady:ready=true
   deemster bots 127.0.0.1:7000 --godot godot.json --authority .`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -70,6 +72,7 @@ values, and lets the synced floats drift that --authority gives it. They log in 
 	f.DurationVar(&b.config.Stay, "stay", 0, "the mean `time` after which a bot leaves and joins again (default the whole run)")
 	f.Float64Var(&b.wander.Requests, "requests", 0.5, "the mean `number` of requests that each sends in a second")
 	f.StringSliceVar(&b.wander.Skip, "skip", nil, "the `names` of requests, inputs, actions and RPCs not to send")
+	f.StringArrayVar(&b.wander.Repeat, "repeat", nil, "a `request` that each sends about once a second, such as SetReady:ready=true")
 	f.Uint64Var(&b.config.Seed, "seed", 0, "the `number` that starts the bots' choices (default a random one)")
 	f.StringVar(&b.credentialsFile, "credentials-file", "", "a `file` with a line for each bot to log in with, in place of --login")
 	f.StringVar(&b.manifestFile, "godot", "", "play as stock Godot clients of the project with this manifest `file`")
@@ -143,6 +146,9 @@ func (b *botsCommand) chooseClient(cmd *cobra.Command, c *bots.Config, address s
 		c.Address, c.Player = address, b.wander.Player
 		c.Dial = func(_ int, receiver link.Receiver) mirror.Line { return connect(receiver) }
 		return err
+	}
+	if b.wander.Repeat != nil {
+		return errors.New("--repeat does not go with --godot")
 	}
 	text, err := os.ReadFile(b.manifestFile)
 	if err == nil {

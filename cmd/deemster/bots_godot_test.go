@@ -96,6 +96,20 @@ func TestStockBotsJoinMoveAndCall(t *testing.T) {
 	}
 }
 
+func TestStockBotsOnWebSocketSayThatTheServerHasStopped(t *testing.T) {
+	t.Parallel()
+	playing := make(chan struct{})
+	server := serveRange(t, deemster.Config{}, 1, sync.OnceFunc(func() { close(playing) }))
+	go func() {
+		<-playing
+		server.Stop()
+	}()
+	out, _ := run(t, "bots", "ws://"+server.Addr.String(), "--godot", shooterManifest, "--authority=.", "-n=1", "--requests=20", "--duration=1m")
+	if !strings.Contains(out, "1  the server is stopping\n") {
+		t.Error(out)
+	}
+}
+
 func TestStockBotsNameEachMistake(t *testing.T) {
 	t.Parallel()
 	address := serveRange(t, deemster.Config{}, 1, func() {}).Addr.String()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -40,6 +42,11 @@ type (
 		Notes  []int        `deemster:"maxlen=1,min=9"`
 	}
 	Quit struct{}
+	Vote struct {
+		Yes  bool
+		Seat int
+		Note string
+	}
 )
 
 func TestWanderersMoveAskAndBreakNoBound(t *testing.T) {
@@ -60,13 +67,20 @@ func TestWanderersMoveAskAndBreakNoBound(t *testing.T) {
 		return check.All(err, check.That(ask.For > deemster.Host, "nobody"), check.That(math.Abs(q.X*q.X+q.Y*q.Y+q.Z*q.Z+q.W*q.W-1) < 1e-9, "no turn"))
 	})
 	deemster.Handle(game, func(*deemster.Tx, deemster.Peer, Quit) error { return deemster.Refuse("skipped") })
+	votes := 0
+	deemster.Handle(game, func(_ *deemster.Tx, _ deemster.Peer, ask Vote) error {
+		votes++
+		return check.That(ask.Yes && ask.Seat == 77 && ask.Note != "", "not as given")
+	})
 
 	const count, seconds, rate = 3, 20, 5
 	sim := simtest.Start(t, 1, game, nil)
+	var clients []*dynclient.Client
 	for bot := range count {
 		room := client.New("")
 		c := dynclient.On(sealed.Open((*sealed.Box[mirror.Session])(room)))
-		act := Wander{Requests: rate, Skip: []string{"Quit"}}.Player(bot, c, rand.New(rand.NewPCG(1, uint64(bot))))
+		act := Wander{Requests: rate, Skip: []string{"Quit"}, Repeat: []string{"Vote:yes=true:seat=77"}}.Player(bot, c, rand.New(rand.NewPCG(1, uint64(bot))))
+		clients = append(clients, c)
 		sim.Connect(room).After = func() {
 			if c.Header.Step == 0 {
 				return
@@ -79,6 +93,17 @@ func TestWanderersMoveAskAndBreakNoBound(t *testing.T) {
 	sim.Until("the time is up", func() bool { return sim.Net.Now() > seconds*time.Second })
 	if want := count * seconds * rate; len(sim.Audit) > 0 || orders < want*3/4 || orders > want*5/4 {
 		t.Errorf("%d orders, of about %d; the log:\n%s", orders, want, sim.Log.String())
+	}
+	if want := count * seconds; votes < want*3/4 || votes > want*5/4 {
+		t.Errorf("%d votes, of about %d", votes, want)
+	}
+	for text, want := range map[string]string{
+		"Veto": "Veto", "Walk": "an input", "Vote:Yes=true": `no field "Yes"`, "Vote:seat=many": "seat: ", "Order:turn=1": "only a bool",
+	} {
+		err := Wander{Repeat: []string{text}}.Player(0, clients[0], rand.New(rand.NewPCG(1, 1)))(0)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("repeating %q gave %v", text, err)
+		}
 	}
 	sim.Look(func(tx *deemster.Tx) {
 		for _, hero := range heroes.All(tx) {
@@ -120,6 +145,34 @@ func TestABotThatIsStillReconnectingAtTheEndWasDropped(t *testing.T) {
 		},
 	})
 	if err != nil || s.Joins != 1 || s.Dropped.Total() != 1 {
+		t.Errorf("%v: %+v", err, s)
+	}
+}
+
+func TestABotWhoseServerHasStoppedSaysSo(t *testing.T) {
+	server := servetest.Start(t, deemster.NewGame("mall"), deemster.Config{})
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	dialled := false
+	s, err := Run(ctx, Config{
+		Count: 1, Duration: time.Minute,
+		Dial: func(_ int, receiver link.Receiver) mirror.Line {
+			if dialled {
+				stop()
+				return deadLine{}
+			}
+			dialled = true
+			return dial.UDP(server.Addr, receiver)
+		},
+		Player: func(int, *dynclient.Client, *rand.Rand) Player {
+			stopServer := sync.OnceFunc(func() { go server.Stop() })
+			return func(time.Duration) error {
+				stopServer()
+				return nil
+			}
+		},
+	})
+	if err != nil || s.Dropped["the server is stopping"] != 1 {
 		t.Errorf("%v: %+v", err, s)
 	}
 }

@@ -68,6 +68,8 @@ func (r *run) visit(ctx context.Context, bot int, random *rand.Rand) {
 // causeOf says why a session is over, or is empty if it goes on or the bot has left.
 func causeOf(c *dynclient.Client) string {
 	switch {
+	case c.Status == mirror.Reconnecting && c.Code.Passing():
+		return c.Reason
 	case c.Status == mirror.Reconnecting: // or a server that dies in the last seconds would pass
 		return "the connection was lost, and was not back when the visit ended"
 	case c.Status == mirror.Closed && c.Code != ending.Left:

@@ -20,6 +20,8 @@ type Wander struct {
 	Requests float64
 	// Skip names the requests, inputs and actions that are never sent.
 	Skip []string
+	// Repeat has requests that are sent every second or so, and only so, each as NAME or NAME:FIELD=VALUE:FIELD=VALUE.
+	Repeat []string
 }
 
 // reportEvery spaces a bot's reports, which move each number by at most driftSpeed in a second.
@@ -31,6 +33,7 @@ type wanderer struct {
 	started                 bool
 	turnAt, askAt, reportAt time.Duration
 	drifts                  []drift
+	repeats                 []repeat
 }
 
 // A drift is a field that the bot writes, with the speed of each of its floats.
@@ -61,10 +64,14 @@ func (w *wanderer) act(now time.Duration) (err error) {
 				return fmt.Errorf("cannot skip it: %w", err)
 			}
 		}
+		if err := w.readRepeats(); err != nil {
+			return err
+		}
 	}
 	if now >= w.turnAt {
 		w.turnAt = now + time.Duration((0.5+w.random.Float64())*float64(time.Second))
 		w.turn()
+		w.sendRepeats()
 	}
 	if now >= w.reportAt {
 		w.reportAt = now + reportEvery

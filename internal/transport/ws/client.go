@@ -104,6 +104,9 @@ func (c *Client) ping(conn *websocket.Conn) {
 func (c *Client) read(conn *websocket.Conn) error {
 	for {
 		_, message, err := conn.Read(c.ctx)
+		if closed, is := errors.AsType[websocket.CloseError](err); is && closed.Reason != "" {
+			return errors.New(closed.Reason)
+		}
 		if err != nil {
 			return err
 		}
