@@ -95,6 +95,38 @@ func test_a_client_that_was_never_welcomed_gives_up():
 	same([room.statuses, room.reason], [["CONNECTING", "CLOSED"], "could not connect to b:1: no server answered"])
 
 
+func test_a_client_that_keeps_trying_waits_for_its_server_and_says_so():
+	var next_try = func():
+		var tries = room.dialled.size()
+		room.update()
+		same(room.dialled.size(), tries, "the tries without a pause")
+		pass_time(4.3)
+	same(room.status_text, "Not connected")
+	room.keep_trying = true
+	room.connect_to_server("a:1")
+	same(room.status_text, "Connecting…")
+	room.link.close()
+	room.update()
+	same(room.status_text, "Could not connect to a:1: no server answered. Trying again…")
+	next_try.call()
+	room.receive(message(Messages.CLOSE, {code = "busy", reason = "too many are here"}))
+	same(room.status_text, "Too many are here. Trying again…")
+	next_try.call()
+	room.receive(message(Messages.WELCOME, WELCOME))
+	same([room.statuses, room.status_text], [["CONNECTING", "CONNECTED"], ""])
+
+	fail(1)
+	pass_time(3.0)
+	for _try in 30:
+		room.link.close()
+		room.update()
+		next_try.call()
+	same([room.dialled.size(), room.status_text], [34, "The connection to a:1 was lost. Trying again…"])
+	room.receive(message(Messages.WELCOME, WELCOME))
+	room.receive(message(Messages.CLOSE, {code = "kicked", reason = "out"}))
+	same([room.statuses.slice(2), room.status_text], [["RECONNECTING", "CONNECTED", "CLOSED"], "Disconnected: out"])
+
+
 func test_the_ninth_move_ends_the_session():
 	room.connect_to_server()
 	for _round in 2:

@@ -65,6 +65,9 @@ const _WebSocketLink = preload("net/websocket_link.gd")
 ## Whether a game that quits or crashes, and starts again within the server's grace, is the same player in the same room.
 ## The secret for that is kept in [code]user://[/code]. Without it, quitting leaves the room.
 @export var come_back: bool = true
+## Whether to wait for a server that is away, stopping or busy, however long that takes. The [member status] stays
+## CONNECTING or RECONNECTING meanwhile. A kick, a ban and the like still close the room. Set it before connecting.
+@export var keep_trying: bool = false
 ## Fixes [member delay], in seconds. 0 has it follow the link.
 @export_range(0.0, 1.0, 0.001, "suffix:s") var fixed_delay: float = 0.0:
 	set(seconds):
@@ -80,6 +83,10 @@ var credential: String = "":
 ## Whom to trust at an address without a fingerprint. On ENet, setting it turns DTLS on. It holds for every server of a cluster.
 var tls_options: TLSOptions
 var status: DeemsterRoom.Status = Status.CLOSED
+## What to tell the player about the connection, in English. It is empty while the room is connected.
+var status_text: String:
+	get:
+		return _describe_status()
 ## Why the room closed, in words for people.
 var reason: String = ""
 ## Why the room closed, as one of the constants of [DeemsterClose]. It is empty while the room has not.
@@ -171,6 +178,7 @@ func connect_to_server(to: String = "") -> void:
 	if _memory != null:
 		_connection.back = _memory.recall(choice)
 	_connection.credential = credential
+	_connection.keep_trying = keep_trying
 	_connection.options = options.duplicate()
 	_connection.welcomed.connect(_on_welcomed)
 	_connection.grown.connect(_on_grown)
@@ -476,6 +484,15 @@ func _end_session(why: String) -> void:
 	_session = null
 	if session != null:
 		session.end(why)
+
+
+func _describe_status() -> String:
+	if status == Status.CONNECTED:
+		return ""
+	if _connection == null:
+		return "Not connected" if reason.is_empty() else "Disconnected: " + reason
+	var trouble: String = _connection.trouble
+	return "Connecting…" if trouble.is_empty() else "%s%s. Trying again…" % [trouble[0].to_upper(), trouble.substr(1)]
 
 
 func _set_status(next: DeemsterRoom.Status) -> void:

@@ -25,7 +25,9 @@ const _TURN_SILENCE: float = 2.0
 const _RETRY: float = 0.25
 ## A client that a server has put off waits for up to this much longer, so that all do not come at once.
 const _SPREAD: float = 1.75
-## Such a client keeps trying for this many times its grace.
+## The same for one that keeps trying where it would have given up.
+const _LATE_SPREAD: float = 4.0
+## A client that has been put off keeps trying for this many times its grace.
 const _RESTART_GRACES: float = 4.0
 
 ## These go in each HELLO.
@@ -33,6 +35,10 @@ var credential: String
 var options: Dictionary
 ## What an earlier run has left. It goes in each HELLO until the first WELCOME.
 var back: Dictionary
+## Whether it goes on trying where it would give up on a server that is away.
+var keep_trying: bool = false
+## Why the last link ended, in words for people. It is empty after a WELCOME.
+var trouble: String = ""
 
 var _open_link: Callable
 var _route: DeemsterRoute
@@ -47,9 +53,8 @@ var _over: bool = false
 var _heard_at: float = NAN
 var _retry_at: float = 0.0
 var _lost_at: float = 0.0
-## Why a server has last put the client off, since the last WELCOME. The code is empty if none has.
+## The code with which a server has last put the client off, since the last WELCOME. It is empty if none has.
 var _put_off_code: StringName = &""
-var _put_off_reason: String = ""
 ## Its own, since a game may seed the global one alike on every machine.
 var _jitter: RandomNumberGenerator = RandomNumberGenerator.new()
 var _welcome: DeemsterSchema
@@ -66,7 +71,7 @@ func _init(open_link: Callable, route: DeemsterRoute, game: String) -> void:
 func poll(time: float) -> void:
 	if _over:
 		return
-	if _welcome != null and not _live and not _waiting and _is_overdue(time):
+	if _welcome != null and not _live and not _waiting and not keep_trying and _is_overdue(time):
 		_give_up()
 		return
 	if _link == null:
@@ -173,12 +178,12 @@ func _receive(message: PackedByteArray, time: float) -> void:
 func _take_close(body: Dictionary, time: float) -> void:
 	var code: StringName = _text(body.get("code"), DeemsterClose.REFUSED)
 	var reason: String = _text(body.get("reason"), "the server closed the connection")
-	if _welcome == null or not DeemsterClose.is_passing(code):
+	if not DeemsterClose.is_passing(code) or (_welcome == null and not keep_trying):
 		_live = false
 		_end(code, reason)
 		return
 	_put_off_code = code
-	_put_off_reason = reason
+	trouble = reason
 	_lose(time)
 
 
@@ -213,6 +218,7 @@ func _take_welcome(body: Dictionary) -> void:
 		return
 	_welcome = welcome
 	_put_off_code = &""
+	trouble = ""
 	_route.welcomed(welcome.room)
 	if _live:
 		grown.emit(welcome)
@@ -250,9 +256,10 @@ func _body(message: PackedByteArray) -> Dictionary:
 
 
 func _lose(time: float) -> void:
-	if _welcome == null:
-		var cause: String = "no server answered" if _link.error.is_empty() else _link.error
-		_end(DeemsterClose.UNREACHABLE, "could not connect to %s: %s" % [_route.address, cause])
+	if _put_off_code.is_empty():
+		trouble = _describe_loss()
+	if _welcome == null and not keep_trying:
+		_end(DeemsterClose.UNREACHABLE, trouble)
 		return
 	_route.turn()
 	if _live:
@@ -260,8 +267,16 @@ func _lose(time: float) -> void:
 	else:
 		_drop_link()
 		_retry_at = time + _RETRY
-	if not _put_off_code.is_empty():
+	if keep_trying and (_welcome == null or _is_overdue(time)):
+		_retry_at = time + _RETRY + _LATE_SPREAD * _jitter.randf()
+	elif not _put_off_code.is_empty():
 		_retry_at = time + _RETRY + _SPREAD * _jitter.randf()
+
+
+func _describe_loss() -> String:
+	if _welcome != null:
+		return "the connection to %s was lost" % _route.home
+	return "could not connect to %s: %s" % [_route.address, "no server answered" if _link.error.is_empty() else _link.error]
 
 
 func _is_overdue(time: float) -> bool:
@@ -270,9 +285,9 @@ func _is_overdue(time: float) -> bool:
 
 func _give_up() -> void:
 	if _put_off_code.is_empty():
-		_end(DeemsterClose.LOST, "the connection to %s was lost" % _route.home)
+		_end(DeemsterClose.LOST, _describe_loss())
 	else:
-		_end(_put_off_code, _put_off_reason)
+		_end(_put_off_code, trouble)
 
 
 ## Has the next poll open another link, and starts the grace.
