@@ -162,6 +162,20 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 			space.pressed = true
 			root.push_input(space)`)
 		rival.Wait("diggers.size === 3")
+		godot.Do(`
+			vars.told = []
+			scene.room.status_changed.connect(func(_status): vars.told.append(scene.room.status_text))
+			vars.refusals = []
+			scene.room.on_notice.connect(func(notice): vars.refusals.append(notice.code))
+			for double in [false, true]:
+				var click: InputEventMouseButton = InputEventMouseButton.new()
+				click.button_index = MOUSE_BUTTON_LEFT
+				click.position = Vector2(950, 300)
+				click.pressed = true
+				click.double_click = double
+				root.push_input(click, true)
+			await scene.room.ask_dig(Vector2(22, 0))`)
+		godot.Wait(`vars.refusals == ["range", "range"] and "too far away" in scene.message.text`) // the click's, and the test's own
 
 		asked := t.TempDir()
 		gen := []string{"gen", "--server", address, "--ts", asked + "/web/game.d.ts", "--gd", asked + "/godot/game_room.gd"}
@@ -188,6 +202,13 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 
 		finder.Do(`open("/")`)
 		finder.Wait(`location.search === "?player=2" && ` + scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
+
+		godot.Wait(`vars.told[0] == "The server is stopping. Trying again…" and scene.message.text == scene.HELP`)
+		// A second copy of the scene shares user:// with the first, as a second window does.
+		godot.Do(`
+			vars.second = load("res://main.tscn").instantiate()
+			root.add_child(vars.second)`)
+		godot.Wait(`"You: 1" in vars.second.get_node("Scores").text and "You: 0" in scene.get_node("Scores").text`)
 	})
 }
 

@@ -54,10 +54,14 @@ func join(t *testing.T, addresses ...string) (players []*enginetest.Godot) {
 	for _, address := range addresses {
 		players = append(players, enginetest.Start(t, "godot", "--join="+address))
 	}
-	for _, p := range players {
-		p.Wait(`node("Main/Players").get_child_count() == 2 and ` + other + `.position != Vector2.ZERO`)
-	}
+	meet(players)
 	return players
+}
+
+func meet(players []*enginetest.Godot) {
+	for _, p := range players {
+		p.Wait(`scene.status.text.begins_with("Connected") and node("Main/Players").get_child_count() == 2 and ` + other + `.position != Vector2.ZERO`)
+	}
 }
 
 // duel has both players walk and shoot. Then the first hunts the second down, which makes that respawn.
@@ -94,19 +98,28 @@ func TestRulesLearnedFromHonestPlayStopACheaterAndNobodyElse(t *testing.T) {
 	learning := guardtest.Start(t, guard.Config{Run: host(t), Learn: rules, Manifest: "godot.json"})
 	players := join(t, learning.Addr.String(), "ws://"+learning.Addr.String())
 	duel(players)
-	for _, p := range players {
-		p.Stop()
-	}
 	learning.Stop()
+	for _, p := range players {
+		p.Wait(`scene.status.text.begins_with("The server is gone")`)
+	}
 	draft, _ := os.ReadFile(rules)
 	t.Logf("the draft:\n%s", draft)
 	if !json.Valid(draft) || len(learning.Refusals()) > 0 {
 		t.Fatalf("while learning, it refused %v", learning.Refusals())
 	}
 
-	g := guardtest.Start(t, guard.Config{Run: host(t), Rules: rules, Manifest: "godot.json"})
+	g := guardtest.Start(t, guard.Config{Run: host(t), Rules: rules, Manifest: "godot.json", Server: deemster.Config{Listen: learning.Addr.String()}})
+	meet(players) // they come back by themselves
+	for _, p := range players {
+		p.Stop()
+	}
 	bad := netsim.Proxy(t, g.Addr, 1, netsim.Conditions{Delay: 65 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05})
 	players = join(t, g.Addr.String(), bad.Addr().String())
+	for _, p := range players {
+		p.Do(`
+			vars.shots = 0
+			node("Main/BulletSpawner").spawned.connect(func(_bullet): vars.shots += 1)`)
+	}
 	stalls := servetest.WatchStalls(t, 100*time.Millisecond)
 	duel(players)
 	refusals := slices.Clone(g.Refusals())
@@ -129,7 +142,8 @@ func TestRulesLearnedFromHonestPlayStopACheaterAndNobodyElse(t *testing.T) {
 			return slices.ContainsFunc(g.Refusals()[before:], func(e deemster.AuditEntry) bool { return e.Refusal.Code == code })
 		})
 	}
-	witness.Wait(`node("Main/Bullets").get_child_count() == 0`)
+	cheater.Wait(me + `.reloading < -0.5 and node("Main/Bullets").get_child_count() == 0`)
+	witness.Wait(fmt.Sprintf(`vars.shots >= %v and node("Main/Bullets").get_child_count() == 0`, cheater.Eval("vars.shots"))) // its link is slower
 	seen := witness.Add(`
 		extends Node
 		var bullets := 0

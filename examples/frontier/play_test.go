@@ -15,6 +15,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/gatewaytest"
 	"github.com/deemster/deemster/login"
+	"github.com/deemster/deemster/store"
 )
 
 func TestCrossingTheBorder(t *testing.T) {
@@ -118,12 +119,30 @@ func TestCrossingTheBorder(t *testing.T) {
 	driver.Wait(fmt.Sprintf("scene.world.me.global_position.x < vars.stopped_at - 0.5 and scene.world.me.worker == %q", west.name))
 	driver.Wait(`scene.world.all("crate").size() == 8 and scene.world.all("truck")[0].get_children().any(func(c): return c is Crate)`)
 	driver.stayedConnected()
+
+	driver.Do(`Input.action_release("back")`)
+	driver.tap("crouch")
+	driver.reads("Refusal", "Get out first")
+	mate.tap("seat")
+	mate.reads("Refusal", "No truck is in reach")
+
+	f.server.Close()
+	driver.reads("Connection", "The server is stopping. Trying again")
+	f.config.Server.Listen, f.config.Workers = f.address, strings.TrimPrefix(f.server.Workers, "ws://")
+	gatewaytest.Start(t, f.config)
+	for _, p := range []player{driver, mate} {
+		p.Wait(`not scene.get_node("Controls/Connection").visible and scene.world.me.seat == "" and scene.world.all("player").size() == 2`)
+	}
+	driver.tap("crouch")
+	driver.stands(west, mate, "CROUCHED")
 }
 
 type frontier struct {
 	t                *testing.T
 	project, address string
 	workers          []worker
+	config           gateway.Config
+	server           *gatewaytest.Gateway
 }
 
 type worker struct {
@@ -140,8 +159,9 @@ type player struct {
 func openFrontier(t *testing.T) *frontier {
 	t.Helper()
 	dir := copyExample(t)
-	server := gatewaytest.Start(t, gateway.Config{Dir: dir, Timeout: time.Minute, Server: deemster.Config{Login: login.Guest{}}})
-	f := &frontier{t: t, project: filepath.Join(dir, "godot"), address: server.Addr.String()}
+	config := gateway.Config{Dir: dir, Timeout: time.Minute, Server: deemster.Config{Login: login.Guest{}, Store: store.At(filepath.Join(dir, "world.db"))}}
+	server := gatewaytest.Start(t, config)
+	f := &frontier{t: t, project: filepath.Join(dir, "godot"), address: server.Addr.String(), config: config, server: server}
 	t.Setenv("DEEMSTER_GATEWAY", server.Workers)
 	t.Setenv("DEEMSTER_WORKER_SECRET", gatewaytest.Secret)
 	for _, name := range []string{"worker-1", "worker-2"} {
@@ -238,6 +258,10 @@ func (p player) tap(action string) {
 			event.pressed = down
 			Input.parse_input_event(event)
 			Input.flush_buffered_events()`, action))
+}
+
+func (p player) reads(label, text string) {
+	p.Wait(fmt.Sprintf(`scene.get_node("Controls/%s").visible and %q in scene.get_node("Controls/%[1]s").text`, label, text))
 }
 
 // stands waits until the holder's collision shape and the figure on both screens have the height of a stance.

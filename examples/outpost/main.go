@@ -16,7 +16,7 @@ const (
 )
 
 func main() {
-	deemster.Main(newOutpost().game, deemster.Config{Login: login.Guest{}, Store: store.At("outpost.db")})
+	deemster.Main(newOutpost().game, deemster.Config{Listen: ":7500", Login: login.Guest{}, Store: store.At("outpost.db")})
 }
 
 // outpost holds declarations. All state is in the tables, where a transaction can undo it.

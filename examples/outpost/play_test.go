@@ -94,7 +94,30 @@ func TestAShiftInTheGodotClient(t *testing.T) {
 	mate.Wait(`vars.me.seat == 0 and vars.me.get_parent().name == "Planet" and vars.me.global_position.z > 0`)
 
 	server.Stop()
-	miner.reads("Status", "Connecting to")
+	miner.reads("Connection", "The server is stopping. Trying again")
+	config.Listen = server.Addr.String()
+	servetest.Start(t, newOutpost().game, config)
+	for _, k := range []keyboard{miner, mate} {
+		k.Wait(`not scene.get_node("Hud/Connection").visible and scene.get_node("Planet").me().grounded`)
+	}
+	miner.reads("Status", "Miner  ·  mining tool")
+
+	// A double click that takes the mouse back does not mine too. The mate has no tool, and would be told so first.
+	mate.Do(`
+		vars.refused = []
+		scene.get_node("Actions").refused.connect(vars.refused.append)`)
+	mate.tap("ui_cancel")
+	mate.Do(`
+		for double in [false, true]:
+			for down in [true, false]:
+				var click = InputEventMouseButton.new()
+				click.button_index = MOUSE_BUTTON_LEFT
+				click.pressed = down
+				click.double_click = down and double
+				root.push_input(click)
+		await scene.get_node("Actions").ask("Rename", {name = ""})`)
+	mate.tap("mine")
+	mate.Wait(`vars.refused == ["name", "no_tool"]`)
 }
 
 // godotProject returns a copy of the project in which the add-on is a folder and not a link.

@@ -5,18 +5,26 @@ extends Node2D
 
 const PLAYER: PackedScene = preload("res://player.tscn")
 
+var address: String = "127.0.0.1:7500"
+
 @onready var status: Label = $Hud/Status
+## It runs while there is no connection. Left to itself, ENet waits for half a minute before it gives up.
+@onready var retry: Timer = $Retry
 
 
 func _ready() -> void:
-	var address: String = "127.0.0.1:7000"
 	for argument: String in OS.get_cmdline_user_args():
 		if argument == "--server":
 			host()
 			return
 		if argument.begins_with("--join="):
 			address = argument.trim_prefix("--join=")
-	join(address)
+	multiplayer.connected_to_server.connect(_on_connected_to_server)
+	multiplayer.server_disconnected.connect(_on_server_disconnected)
+	retry.timeout.connect(join)
+	retry.start()
+	status.text = "Waiting for a server at %s..." % address
+	join()
 
 
 func host() -> void:
@@ -28,11 +36,7 @@ func host() -> void:
 	multiplayer.peer_disconnected.connect(_on_peer_disconnected)
 
 
-func join(address: String) -> void:
-	status.text = "Connecting to %s..." % address
-	multiplayer.connected_to_server.connect(func() -> void: status.text = "Connected to %s" % address)
-	multiplayer.connection_failed.connect(func() -> void: status.text = "Could not connect to %s" % address)
-	multiplayer.server_disconnected.connect(func() -> void: status.text = "The server left")
+func join() -> void:
 	if address.contains("://"):
 		var web: WebSocketMultiplayerPeer = WebSocketMultiplayerPeer.new()
 		web.create_client(address)
@@ -41,6 +45,16 @@ func join(address: String) -> void:
 		var peer: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
 		peer.create_client(address.get_slice(":", 0), address.get_slice(":", 1).to_int())
 		multiplayer.multiplayer_peer = peer
+
+
+func _on_connected_to_server() -> void:
+	status.text = "Connected to %s" % address
+	retry.stop()
+
+
+func _on_server_disconnected() -> void:
+	status.text = "The server is gone. Trying %s again..." % address
+	retry.start()
 
 
 func _on_peer_connected(id: int) -> void:

@@ -12,6 +12,7 @@ func _ready() -> void:
 		$Scenery.free()
 	else:
 		world.address = _option("address", world.address)
+		world.room.keep_trying = true
 		world.room.credential = DeemsterRoom.guest_key(_option("profile", ""))
 
 

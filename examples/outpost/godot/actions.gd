@@ -11,6 +11,8 @@ const PAGES: Array[String] = ["WEATHER\ndust, then more dust", "ORE\nseam east o
 @export var movement: Movement
 
 var _has_mouse: bool = false
+## Whether the last click took the mouse. The second half of a double click must not then mine.
+var _click_took_mouse: bool = false
 
 
 func _ready() -> void:
@@ -20,11 +22,11 @@ func _ready() -> void:
 func _unhandled_input(event: InputEvent) -> void:
 	if event.is_action_pressed("ui_cancel"):
 		_take_mouse(false)
-	elif event is InputEventMouseButton and event.is_pressed() and not _has_mouse:
+	elif event is InputEventMouseButton and event.is_pressed() and _takes_mouse(event):
 		_take_mouse(true)
 	elif event is InputEventMouseMotion and _has_mouse:
 		movement.turn(event.screen_relative)
-	elif planet.me() != null:
+	elif planet.me() != null and (room.status == DeemsterRoom.Status.CONNECTED or event.is_released()):
 		_act(event, planet.me().entity.state)
 
 
@@ -71,6 +73,11 @@ func _act(event: InputEvent, me: Dictionary) -> void:
 
 func _toggle_stance(me: Dictionary, stance: Movement.Stance) -> void:
 	ask("SetStance", {stance = Movement.Stance.STANDING if me.stance == stance else stance})
+
+
+func _takes_mouse(click: InputEventMouseButton) -> bool:
+	_click_took_mouse = not _has_mouse or (click.double_click and _click_took_mouse)
+	return _click_took_mouse
 
 
 func _take_mouse(take: bool) -> void:

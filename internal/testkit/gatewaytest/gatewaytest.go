@@ -52,5 +52,11 @@ func Listen(t testing.TB, config gateway.Config) *gateway.Hub {
 	return hub
 }
 
+// Close stops the server and frees the workers' port too, so that another gateway can take its place.
+func (g *Gateway) Close() {
+	g.Stop()
+	g.hub.Close()
+}
+
 // Ready is the gateway's part in the server's readiness.
 func (g *Gateway) Ready() error { return g.hub.Ready() }

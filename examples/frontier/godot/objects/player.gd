@@ -129,34 +129,51 @@ func _on_granted(login: bool, new: bool) -> void:
 func _on_action(_sender: Dictionary, action: Dictionary) -> void:
 	# The gateway has checked the arguments against player_def.json, and has brought the target to this worker.
 	var target: Node3D = object.world.find(action.get("on", ""))
-	var is_at_hand: bool = target != null and reaches(target) and seat.is_empty()
 	match action.action:
-		"stance" when seat.is_empty():
-			stance = action.value
-		"hit" when seat.is_empty():
-			velocity.y = action.push.y
 		"say":
 			object.emit("said", {text = action.text})
-		"sit" when is_at_hand and target is Truck and carried() == null:
-			_sit(target)
 		"leave":
 			_leave()
-		"take" when is_at_hand and target is Crate and target.object.parent is not Player and carried() == null:
+		"hit":
+			if seat.is_empty():
+				velocity.y = action.push.y
+		"drop":
+			if carried() != null:
+				carried().toss(global_basis * Vector3(0, 2, 3))
+		_ when not seat.is_empty():
+			_refuse("Get out first")
+		"stance":
+			stance = action.value
+		_ when target == null or not reaches(target):
+			_refuse("That is too far away")
+		"sit", "take" when carried() != null:
+			_refuse("Your hands are full")
+		"sit" when target is Truck:
+			_sit(target)
+		"take" when target is Crate and target.object.parent is Player:
+			_refuse("Somebody is carrying that")
+		"take" when target is Crate:
 			target.put(self, Vector3(0, 2.3, 0))
-		"load" when is_at_hand and target is Truck and carried() != null:
-			target.stow(carried())
-		"drop" when carried() != null:
-			carried().toss(global_basis * Vector3(0, 2, 3))
+		"load" when target is Truck and carried() != null:
+			if not target.stow(carried()):
+				_refuse("The truck is full")
+
+
+## An action's answer says only that it has run, so the reason goes to its player as an event.
+func _refuse(why: String) -> void:
+	object.emit_to(self, "refused", {why = why})
 
 
 func _sit(truck: Truck) -> void:
 	var place: Marker3D = truck.free_seat()
-	if place != null:
-		object.set_parent(truck)
-		seat = place.name
-		transform = place.transform
-		stance = Stance.STANDING
-		velocity = Vector3.ZERO
+	if place == null:
+		_refuse("Both seats are taken")
+		return
+	object.set_parent(truck)
+	seat = place.name
+	transform = place.transform
+	stance = Stance.STANDING
+	velocity = Vector3.ZERO
 
 
 func _leave() -> void:

@@ -36,14 +36,15 @@ func free_seat() -> Marker3D:
 	return null
 
 
-## Puts a crate on the bed, if there is room.
-func stow(crate: Crate) -> void:
+## Puts a crate on the bed, and returns false if there is no room.
+func stow(crate: Crate) -> bool:
 	for place: Marker3D in $Bed.get_children():
 		var is_there: Callable = func(child: Node) -> bool:
 			return child is Crate and child.position.distance_to(place.position) < 0.1
 		if not get_children().any(is_there):
 			crate.put(self, place.position)
-			return
+			return true
+	return false
 
 
 func _rider(seat: String) -> Player:

@@ -1,5 +1,5 @@
 extends CanvasLayer
-## Words for the server's prompts and refusals, and what is said nearby.
+## Words for the server's prompts and refusals, the state of the connection, and what is said nearby.
 
 const _PROMPTS: Dictionary[String, String] = {
 	"carry": "[E] Carry",
@@ -23,6 +23,11 @@ const _REFUSALS: Dictionary[String, String] = {
 	"nothing": "There is nothing in reach.",
 	"range": "That is too far away.",
 	"sight": "Something is in the way.",
+	"full": "The world has as many of those as it can hold.",
+	"name": "That name will not do.",
+	"gone": "That is no longer there.",
+	"rate": "Not so fast.",
+	"closed": "The connection ended before the server answered.",
 }
 const _SECONDS_SHOWN: float = 5.0
 
@@ -40,7 +45,9 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	var me: Player = planet.me()
-	$Status.text = _status(me)
+	$Connection.text = room.status_text + ("" if room.close_code.is_empty() else "\n[Enter] Connect again")
+	$Connection.visible = room.status != DeemsterRoom.Status.CONNECTED
+	$Status.text = "" if me == null else _status(me)
 	$Prompt.text = "" if me == null else _PROMPTS.get(me.entity.state.prompt, _hint(me))
 
 
@@ -50,10 +57,6 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 func _status(me: Player) -> String:
-	if room.status == DeemsterRoom.Status.CLOSED and not room.reason.is_empty():
-		return "Disconnected: %s\n[Enter] Connect again" % room.reason
-	if me == null or room.status != DeemsterRoom.Status.CONNECTED:
-		return "Connecting to %s" % room.address
 	var words: PackedStringArray = [me.nickname]
 	if me.entity.state.has_tool:
 		words.append("mining tool")

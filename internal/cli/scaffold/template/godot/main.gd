@@ -2,19 +2,11 @@ extends Node2D
 
 const SPEED: float = 6.0
 const ISLAND: Vector2 = Vector2(22, 11)
-const HELP: String = "Dig up the chest first: your ring fills near it. WASD walks, and Space or a click digs."
+const HELP: String = "Dig up the chest: your ring fills near it. You need a keyboard: WASD walks, and Space or a click digs."
 const REFUSALS: Dictionary[String, String] = {
 	"range": "The server says: too far away",
 	"cooldown": "The server says: not so fast",
 }
-## The client outlasts a short outage or a restart by itself. After these endings it is worth connecting again.
-const OUTAGES: Array[StringName] = [
-	DeemsterClose.STOPPING,
-	DeemsterClose.LOST,
-	DeemsterClose.UNREACHABLE,
-	DeemsterClose.UNAVAILABLE,
-	DeemsterClose.BUSY,
-]
 
 ## Each profile is a guest with a save of its own, so one machine can hold several players.
 var profile: int = 1
@@ -28,9 +20,7 @@ var profile: int = 1
 func _ready() -> void:
 	room.predict_move(_walk)
 	room.on_dug.connect(_on_dug)
-	room.status_changed.connect(_show_status.unbind(1))
-	room.status_changed.connect(_connect_again.unbind(1))
-	message_timer.timeout.connect(_show_status)
+	room.status_changed.connect(_on_status_changed.unbind(1))
 	_connect()
 
 
@@ -40,14 +30,10 @@ func _connect() -> void:
 	room.connect_to_server(room.address if arguments.is_empty() else arguments[0])
 
 
-func _connect_again() -> void:
-	if room.status != DeemsterRoom.Status.CLOSED:
-		return
+func _on_status_changed() -> void:
 	if room.close_code == DeemsterClose.REPLACED: # a new window has this guest
 		profile += 1
 		_connect.call_deferred()
-	elif room.close_code in OUTAGES:
-		get_tree().create_timer(2.0).timeout.connect(_connect)
 
 
 func _process(_delta: float) -> void:
@@ -58,13 +44,19 @@ func _process(_delta: float) -> void:
 	for hunter: GameRoom.HunterEntity in hunters.slice(0, 5):
 		scores.append("%s: %d" % [Hunter.name_of(hunter.entity), hunter.state.score])
 	$Scores.text = "        ".join(scores)
+	if room.status != DeemsterRoom.Status.CONNECTED:
+		message.text = room.status_text
+	elif message_timer.is_stopped():
+		message.text = HELP
 
 
 func _unhandled_input(event: InputEvent) -> void:
 	var me: GameRoom.HunterEntity = room.my_hunter()
-	if me != null and event.is_action_pressed("dig"):
+	if me == null or room.status != DeemsterRoom.Status.CONNECTED:
+		return
+	if event.is_action_pressed("dig"):
 		_dig(me.shown.pos)
-	elif me != null and event is InputEventMouseButton and event.pressed and event.button_index == MOUSE_BUTTON_LEFT:
+	elif event is InputEventMouseButton and event.pressed and event.button_index == MOUSE_BUTTON_LEFT and not event.double_click:
 		_dig($Island.make_input_local(event).position / Hunter.PIXELS)
 
 
@@ -76,7 +68,7 @@ func _walk(me: GameRoom.HunterRow, move: GameRoom.MoveInput, delta: float) -> vo
 func _dig(at: Vector2) -> void:
 	var answer: DeemsterAnswer = await room.ask_dig(at)
 	if not answer.ok:
-		_say(REFUSALS.get(answer.code, answer.code))
+		_say(REFUSALS.get(answer.code, "Not done: " + answer.code))
 
 
 func _on_dug(dug: GameRoom.DugEvent) -> void:
@@ -91,15 +83,3 @@ func _on_dug(dug: GameRoom.DugEvent) -> void:
 func _say(text: String) -> void:
 	message.text = text
 	message_timer.start()
-
-
-func _show_status() -> void:
-	match room.status:
-		DeemsterRoom.Status.CONNECTED:
-			message.text = HELP
-		DeemsterRoom.Status.CLOSED:
-			message.text = "Closed: %s. Is the server running?" % room.reason
-		DeemsterRoom.Status.RECONNECTING:
-			message.text = "The server is gone. Waiting for it to come back…"
-		_:
-			message.text = "Connecting…"
