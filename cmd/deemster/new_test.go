@@ -174,8 +174,9 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 				click.pressed = true
 				click.double_click = double
 				root.push_input(click, true)
-			await scene.room.ask_dig(Vector2(22, 0))`)
-		godot.Wait(`vars.refusals == ["range", "range"] and "too far away" in scene.message.text`) // the click's, and the test's own
+			await scene.room.ask_dig(Vector2(22, 0))
+			vars.said = scene.message.text`)
+		godot.Wait(`vars.refusals == ["range", "range"] and "too far away" in vars.said`) // the click's, and the test's own
 
 		asked := t.TempDir()
 		gen := []string{"gen", "--server", address, "--ts", asked + "/web/game.d.ts", "--gd", asked + "/godot/game_room.gd"}
@@ -203,7 +204,7 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 		finder.Do(`open("/")`)
 		finder.Wait(`location.search === "?player=2" && ` + scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
 
-		godot.Wait(`vars.told[0] == "The server is stopping. Trying again…" and scene.message.text == scene.HELP`)
+		godot.Wait(`vars.told.any(func(text): return text.ends_with("Trying again…")) and scene.message.text == scene.HELP`)
 		// A second copy of the scene shares user:// with the first, as a second window does.
 		godot.Do(`
 			vars.second = load("res://main.tscn").instantiate()

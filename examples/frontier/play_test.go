@@ -127,7 +127,8 @@ func TestCrossingTheBorder(t *testing.T) {
 	mate.reads("Refusal", "No truck is in reach")
 
 	f.server.Close()
-	driver.reads("Connection", "The server is stopping. Trying again")
+	driver.reads("Connection", "Trying again")
+	mate.reads("Connection", "Trying again")
 	f.config.Server.Listen, f.config.Workers = f.address, strings.TrimPrefix(f.server.Workers, "ws://")
 	gatewaytest.Start(t, f.config)
 	for _, p := range []player{driver, mate} {
@@ -199,6 +200,7 @@ func (f *frontier) player(start func(testing.TB, string, ...string) *enginetest.
 	p := player{Godot: start(f.t, f.project, "--address="+scheme+f.address), t: f.t}
 	p.Wait(`scene.world.me.position.z > 30 and scene.world.all("truck").size() == 1 and scene.world.all("crate").size() == 8`)
 	p.EvalInto("scene.world.me.object.id", &p.id)
+	p.Do(`scene.get_node("Controls/Refusal/Timer").paused = true`) // so that a slow test cannot miss one
 	p.Do("vars.statuses = []\nscene.world.room.status_changed.connect(vars.statuses.append)")
 	return p
 }

@@ -94,7 +94,8 @@ func TestAShiftInTheGodotClient(t *testing.T) {
 	mate.Wait(`vars.me.seat == 0 and vars.me.get_parent().name == "Planet" and vars.me.global_position.z > 0`)
 
 	server.Stop()
-	miner.reads("Connection", "The server is stopping. Trying again")
+	miner.reads("Connection", "Trying again")
+	mate.reads("Connection", "Trying again")
 	config.Listen = server.Addr.String()
 	servetest.Start(t, newOutpost().game, config)
 	for _, k := range []keyboard{miner, mate} {

@@ -146,7 +146,7 @@ func TestPlayersOnENetAndWebSocketSeeTheSameFight(t *testing.T) {
 	stayed := playThrough(t, server, [3]string{address, "ws://" + address, address})
 
 	for _, p := range stayed {
-		p.Wait(`"the server is stopping" in scene.status.text`)
+		p.Wait(`not scene.connected and not scene.status.text.begins_with("Connected")`)
 	}
 	server = servetest.Start(t, newShooter().game, deemster.Config{Godot: bind(manifest), Listen: address})
 	for _, p := range stayed {

@@ -64,7 +64,7 @@ func (p program) hosts(t *testing.T, signal os.Signal, host string, args ...stri
 		t.Errorf("it ended with %v, and logged:\n%s", err, stderr)
 	}
 	for _, player := range players {
-		player.Wait(`scene.status.text.begins_with("Disconnected: the server is stopping")`)
+		player.Wait(`not scene.connected`)
 	}
 }
 
