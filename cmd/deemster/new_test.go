@@ -179,11 +179,17 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 		godot.Wait(`vars.refusals == ["range", "range"] and "too far away" in vars.said`) // the click's, and the test's own
 
 		asked := t.TempDir()
-		gen := []string{"gen", "--server", address, "--ts", asked + "/web/game.d.ts", "--gd", asked + "/godot/game_room.gd"}
+		gen := []string{"gen", "--server", address, "--ts", asked + "/web/game.d.ts", "--gd", asked + "/godot/game_room.gd",
+			"--cs", asked + "/GameTypes.cs", "--namespace", "TreasureHunt"}
 		if out, err := run(t, gen...); err != nil {
 			t.Fatalf("%v:\n%s", err, out)
 		}
 		wantTemplateTypes(t, asked)
+		for _, file := range []string{"clients/csharp/Deemster/Samples~/Unity/GameTypes.cs", "clients/csharp/Deemster/Samples~/Godot/GameTypes.cs"} {
+			if readText(t, asked, "GameTypes.cs") != readText(t, "../..", file) {
+				t.Errorf("renew the sample with: go run ./cmd/deemster gen internal/cli/scaffold/template --namespace TreasureHunt --cs %s", file)
+			}
+		}
 
 		const scores, failure = `document.getElementById("scores").textContent`, `document.getElementById("deemster-dev-error")`
 		finder.Reload()
@@ -246,6 +252,9 @@ func TestGenRefusesAndLosesNothing(t *testing.T) {
 		"use --server":         {"localhost:7000"},
 		"no web or godot":      {dir},
 		"left as it is":        {dir, "--gd", mine, "--ts", fresh},
+		"mine.gd is not from":  {dir, "--cs", mine},
+		"name the same file":   {dir, "--cs", fresh, "--ts", fresh},
+		"the namespace":        {dir, "--cs", fresh, "--namespace", "my game"},
 		"the same file":        {dir, "--gd", fresh, "--ts", fresh},
 		"--schema\" failed in": {dir, "--ts", fresh},
 		"not HOST:PORT":        {"--server", "no port", "--ts", fresh},
