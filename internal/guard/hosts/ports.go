@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net"
 	"net/netip"
-	"os"
 	"runtime"
 	"time"
 )
@@ -48,8 +47,7 @@ func (p *Pool) claim(port uint16) bool {
 	return !taken
 }
 
-// Neither of these gets as far as a handshake, so the game sees no player.
-
+// listensOnTCP does not get as far as a handshake, so the game sees no player.
 func listensOnTCP(addr netip.AddrPort) bool {
 	conn, err := net.DialTimeout("tcp", addr.String(), time.Second)
 	if err != nil {
@@ -57,27 +55,6 @@ func listensOnTCP(addr netip.AddrPort) bool {
 	}
 	defer conn.Close()
 	return conn.LocalAddr().String() != addr.String() // a socket can connect to itself
-}
-
-// listensOnUDP sends a byte that ENet ignores. The system refuses that at once if the port is closed.
-func listensOnUDP(addr netip.AddrPort) bool {
-	const patience = 30 * time.Millisecond
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(addr))
-	if err != nil {
-		return false
-	}
-	defer conn.Close()
-	var one [1]byte
-	_, err = conn.Write(one[:])
-	if err != nil || conn.SetReadDeadline(time.Now().Add(patience)) != nil {
-		return false
-	}
-	_, err = conn.Read(one[:])
-	if errors.Is(err, os.ErrDeadlineExceeded) { // this process may only have been held up, and a second write would tell of that
-		_, err = conn.Write(one[:])
-		return err == nil
-	}
-	return false
 }
 
 // checkPrivate refuses a host that also listens on another of this machine's addresses than loopback.
@@ -99,7 +76,7 @@ func (h *Host) checkPrivate() error {
 
 // otherAddresses lists this machine's addresses at which a host answers only if it listens on all of them.
 func otherAddresses() (others []netip.Addr) {
-	if runtime.GOOS == "linux" { // where no firewall stands in the way of this one
+	if runtime.GOOS == "linux" || runtime.GOOS == "windows" { // where no firewall stands in the way of this one
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 2})}
 	}
 	all, _ := net.InterfaceAddrs()
