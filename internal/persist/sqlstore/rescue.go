@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -31,7 +32,11 @@ func (h heldFile) inPlace() bool {
 
 // inPlace reports whether the files that are open are at their paths. Nothing is watched before adopt.
 func (f *sqliteFile) inPlace() bool {
-	return f.main.info == nil || f.anchor != nil && f.main.inPlace() && f.log.inPlace() && f.logIndex.inPlace()
+	// Windows lets nobody delete or move a file that SQLite has open. To compare files there would open them without sharing.
+	if f.main.info == nil || runtime.GOOS == "windows" {
+		return true
+	}
+	return f.anchor != nil && f.main.inPlace() && f.log.inPlace() && f.logIndex.inPlace()
 }
 
 // checkFiles fails unless the next start would find what is committed now. It saves what can be saved.
