@@ -45,12 +45,7 @@ var sharedDriver = sync.OnceValues(func() (*driver, error) {
 		return nil, err
 	}
 	root := filepath.Dir(module)
-	chromium := os.Getenv("CHROMIUM")
-	if chromium == "" {
-		chromium, err = output(filepath.Join(root, "tools", "install-chromium"))
-	} else {
-		chromium, err = exec.LookPath(chromium)
-	}
+	kind, program, err := findBrowser(root)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +54,21 @@ var sharedDriver = sync.OnceValues(func() (*driver, error) {
 		return nil, err
 	}
 	return startDriver(exec.Command(node, "--input-type=module", "-e", driverScript,
-		filepath.Join(root, "clients", "js", "package.json"), chromium, strconv.FormatInt(patience.Milliseconds(), 10)))
+		filepath.Join(root, "clients", "js", "package.json"), kind, program, strconv.FormatInt(patience.Milliseconds(), 10)))
 })
+
+func findBrowser(root string) (kind, program string, err error) {
+	if firefox := os.Getenv("FIREFOX"); firefox != "" {
+		program, err = exec.LookPath(firefox)
+		return "firefox", program, err
+	}
+	if chromium := os.Getenv("CHROMIUM"); chromium != "" {
+		program, err = exec.LookPath(chromium)
+		return "chromium", program, err
+	}
+	program, err = output(filepath.Join(root, "tools", "install-chromium"))
+	return "chromium", program, err
+}
 
 func output(program string, args ...string) (string, error) {
 	var log bytes.Buffer

@@ -1,20 +1,36 @@
-// Drives Chromium for the Go side: a JSON command on each line of the input, and a JSON reply on each of the output.
-// The arguments are the package.json beside which Playwright is installed, the browser, and the patience in ms.
+// Drives a browser for the Go side: a JSON command on each line of the input, and a JSON reply on each of the output.
+// The arguments are the package.json beside which Playwright is installed, "chromium" or "firefox", that browser's
+// program, and the patience in ms.
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 
-const [manifest, executablePath, patience] = process.argv.slice(-3);
+const [manifest, kind, executablePath, patience] = process.argv.slice(-4);
 const timeout = Number(patience);
-const { chromium } = createRequire(manifest)("playwright-core");
-const browser = await chromium.launch({
-  executablePath,
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP *.* ~NOTFOUND, EXCLUDE 127.*",
-  ],
-});
+const settings = {
+  chromium: {
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-proxy-server",
+      "--host-resolver-rules=MAP *.* ~NOTFOUND, EXCLUDE 127.*",
+    ],
+  },
+  firefox: {
+    channel: "moz-firefox", // a stock Firefox, through WebDriver BiDi
+    // Playwright's own profile already turns off updates, telemetry and safe browsing.
+    firefoxUserPrefs: {
+      "network.dns.disabled": true,
+      "network.trr.mode": 5,
+      "network.proxy.type": 0,
+      "network.captive-portal-service.enabled": false,
+      "dom.push.connection.enabled": false,
+      "browser.region.network.url": "",
+    },
+  },
+};
+// The newest Playwright uses commands that Firefox's long-term release lacks.
+const playwright = createRequire(manifest)(kind === "firefox" ? "playwright-firefox-esr" : "playwright-core");
+const browser = await playwright[kind].launch({ executablePath, ...settings[kind] });
 
 /** The open pages, each with the errors that it has logged. */
 const tabs = new Map();
@@ -65,6 +81,26 @@ const commands = {
   fill: ({ page }, selector, text) => page.fill(selector, text),
   screenshot: ({ page }, path) => page.screenshot({ path }).then(() => null),
 };
+
+// Playwright has no fingers and no count of clicks for a stock Firefox, so a script sends those events.
+const firefoxCommands = {
+  clickAgain: ({ page }) =>
+    page.evaluate(() => {
+      const under = [...document.querySelectorAll(":hover")].at(-1);
+      under.dispatchEvent(new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true }));
+    }),
+  async touch(tab, [point]) {
+    const type = !point ? "pointerup" : tab.finger ? "pointermove" : "pointerdown";
+    const { x, y } = point ?? tab.finger;
+    tab.finger = point;
+    if (type === "pointerdown") {
+      tab.touched = await tab.page.evaluateHandle(([x, y]) => document.elementFromPoint(x, y), [x, y]);
+    }
+    const event = { pointerType: "touch", isPrimary: true, clientX: x, clientY: y, bubbles: true };
+    await tab.touched.evaluate((on, [type, event]) => on.dispatchEvent(new PointerEvent(type, event)), [type, event]);
+  },
+};
+if (kind === "firefox") Object.assign(commands, firefoxCommands);
 
 async function answer({ id, page, name, args }) {
   if (!tabs.has(page)) tabs.set(page, { errors: [] });

@@ -1,8 +1,9 @@
-// Package browsertest drives real Chromium for Go tests, through Playwright.
+// Package browsertest drives a real browser for Go tests, through Playwright.
 //
 // All pages of a test binary share one headless browser, but no cookies or storage, and each draws as if it had
 // the focus. They resolve no host name but localhost. The browser is $CHROMIUM, or else the one that
-// tools/install-chromium finds or unpacks; a test that cannot have one fails.
+// tools/install-chromium finds or unpacks; a test that cannot have one fails. If $FIREFOX names a Firefox, that is
+// used instead.
 package browsertest
 
 import (
