@@ -3,7 +3,6 @@ package doctest
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -49,11 +48,7 @@ gdscript/warnings/unsafe_method_access=2
 gdscript/warnings/unsafe_property_access=2
 `
 
-var (
-	godotError = regexp.MustCompile(`SCRIPT ERROR: (.*)\n(?:.*\(res://(\d+)\.gd:(\d+)\))?`)
-	className  = regexp.MustCompile(`(?m)^class_name (\w+)`)
-	baseClass  = regexp.MustCompile(`(?m)^(?:class_name \w+ )?extends (\w+)`)
-)
+var godotError = regexp.MustCompile(`SCRIPT ERROR: (.*)\n(?:.*\(res://(\d+)\.gd:(\d+)\))?`)
 
 func checkGDScript(t *testing.T, pages []*page, wrong report) {
 	dir, files := t.TempDir(), scripts(pages, "gdscript")
@@ -62,7 +57,7 @@ func checkGDScript(t *testing.T, pages []*page, wrong report) {
 	}
 	must(t, os.CopyFS(dir, addon.Addon))
 	write(t, dir, "project.godot", godotProject)
-	write(t, dir, ".godot/global_script_class_cache.cfg", classList(t))
+	write(t, dir, enginetest.ClassListFile, string(enginetest.ClassList(t, addon.Addon)))
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
@@ -80,29 +75,6 @@ func checkGDScript(t *testing.T, pages []*page, wrong report) {
 			wrong(locate(t, files, found[2], found[3]), found[1])
 		}
 	}
-}
-
-// classList names the add-on's classes as the editor would, which takes it seconds.
-func classList(t *testing.T) string {
-	t.Helper()
-	var classes []string
-	must(t, fs.WalkDir(addon.Addon, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || path.Ext(name) != ".gd" {
-			return err
-		}
-		source, err := fs.ReadFile(addon.Addon, name)
-		if class := className.FindSubmatch(source); class != nil {
-			base := "RefCounted"
-			if found := baseClass.FindSubmatch(source); found != nil {
-				base = string(found[1])
-			}
-			classes = append(classes, fmt.Sprintf(
-				`{"class": &%q, "base": &%q, "path": %q, "language": &"GDScript", "icon": "", "is_abstract": false, "is_tool": false}`,
-				class[1], base, "res://"+name))
-		}
-		return err
-	}))
-	return "list=[" + strings.Join(classes, ", ") + "]\n"
 }
 
 // locate finds the page of a numbered file.

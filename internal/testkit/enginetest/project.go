@@ -29,8 +29,9 @@ func copyProject(t testing.TB, dir string) string {
 		t.Fatalf("%s holds no project.godot", dir)
 	}
 	if needsImport(files) {
-		files = importOnce(t, files)
+		return writeTree(t, importOnce(t, files))
 	}
+	files[ClassListFile] = &fstest.MapFile{Data: ClassList(t, files)}
 	return writeTree(t, files)
 }
 
@@ -48,15 +49,15 @@ func importOnce(t testing.TB, files fstest.MapFS) fstest.MapFS {
 	return imported.projects[key]
 }
 
-// needsImport reports whether the project relies on the editor's caches, which take seconds to build.
+// needsImport reports whether the project relies on more of the editor's caches than a [ClassList]. They take seconds to build.
 func needsImport(files fstest.MapFS) bool {
 	for name, file := range files {
 		switch path.Ext(name) {
 		case ".gd", ".tscn", ".tres", ".godot":
-			if bytes.Contains(file.Data, []byte("class_name")) || bytes.Contains(file.Data, []byte("uid://")) {
+			if !listable(file.Data) || bytes.Contains(file.Data, []byte("uid://")) {
 				return true
 			}
-		case ".uid", ".cfg", ".json", ".md", ".txt", ".gitignore":
+		case ".uid", ".cfg", ".json", ".md", ".txt", ".go", ".gitignore":
 		default:
 			return true
 		}
