@@ -221,3 +221,21 @@ func TestOneAddressLeavesRoomsForTheOthers(t *testing.T) {
 	equal(t, "another's of the first kind", opened("duel/new", "other"), 1)
 	equal(t, "another's of the second", opened("match/new", "other"), 1)
 }
+
+func equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func must[T any](value T, err error) T {
+	sure(err)
+	return value
+}
+
+func sure(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

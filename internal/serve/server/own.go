@@ -45,8 +45,8 @@ func (routes *Routes) add(pattern string, handler http.Handler) (err error) {
 
 func isBuiltIn(path string) bool { return path == "/healthz" || strings.HasPrefix(path, "/deemster/") }
 
-// before serves the requests that match a route, and passes the others on.
-func (routes *Routes) before(next http.Handler) http.Handler {
+// Before serves the requests that match a route, and passes the others on.
+func (routes *Routes) Before(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, pattern := routes.mux.Handler(r)
 		if pattern == "" || isBuiltIn(r.URL.Path) {

@@ -33,7 +33,7 @@ func (s *Server) web() http.Handler {
 		mux.HandleFunc("/", ws.ExplainPort)
 	}
 	if s.config.Routes != nil {
-		return ws.UnderAnyPrefix(link.RoomsRoute, s.config.Routes.before(mux))
+		return ws.UnderAnyPrefix(link.RoomsRoute, s.config.Routes.Before(mux))
 	}
 	return ws.UnderAnyPrefix(link.RoomsRoute, mux)
 }

@@ -1,4 +1,7 @@
-package registry_test
+// These tests reach the registry through whole servers. Beside export_test.go they would have Go compile all that
+// imports the registry a second time.
+
+package served_test
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package registry_test
+package served_test
 
 import (
 	"context"
