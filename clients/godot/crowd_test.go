@@ -3,7 +3,6 @@ package godot_test
 import (
 	"encoding/hex"
 	"encoding/json"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,50 +10,21 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/clients/internal/crowdtest"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/netsim"
 	"github.com/deemster/deemster/internal/testkit/simtest"
 )
 
-type Walker struct {
-	Pos geom.Vec2 `deemster:"position,step=0.01"`
-	HP  int
-	vel geom.Vec2
-}
-
-// crowd adds 500 entities to a game. They move until *moving is false, and change course about once a second.
-func crowd(game *proving, moving *bool) *deemster.Table[Walker] {
-	walkers := deemster.Declare[Walker](game.Game)
-	random := rand.New(rand.NewPCG(1, 0))
-	game.OnStart(func(tx *deemster.Tx) error {
-		for range 500 {
-			pos := geom.Vec2{X: random.Float64()*200 - 100, Y: random.Float64()*200 - 100}
-			walkers.Spawn(tx, Walker{Pos: pos, vel: geom.FromAngle(random.Float64() * 7)})
-		}
-		return nil
-	})
-	walkers.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Walker], row *Walker) error {
-		if !*moving {
-			return nil
-		}
-		if random.IntN(30) == 0 {
-			row.vel = geom.FromAngle(random.Float64() * 7)
-		}
-		row.Pos = row.Pos.Add(row.vel.Scale(speed * tx.Delta()))
-		return nil
-	})
-	return walkers
-}
-
 // A record that is decoded wrongly spoils every later one, so the last positions test them all.
 func TestCrowdConverges(t *testing.T) {
 	t.Parallel()
 	game, moving := newProving(), true
-	walkers := crowd(game, &moving)
+	walkers := crowdtest.AddWalkers(game.Game, &moving)
 	walkers.SlowBeyond(80, 5)
 	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
-		walkers.SpawnAvatar(tx, peer, Walker{})
+		walkers.SpawnAvatar(tx, peer, crowdtest.Walker{})
 		return nil
 	})
 	r := newRig(t, false, game, deemster.Config{})
@@ -80,36 +50,13 @@ func TestCrowdConverges(t *testing.T) {
 	})
 }
 
-// Runner turns and runs in a way that no course foretells.
-type Runner struct {
-	Pos geom.Vec3 `deemster:"position,step=0.01"`
-	Rot geom.Quat `deemster:"step=0.001"`
-	yaw float64
-}
-
-func addRunners(game *deemster.Game) {
-	runners, random := deemster.Declare[Runner](game), rand.New(rand.NewPCG(1, 0))
-	game.OnStart(func(tx *deemster.Tx) error {
-		for range 500 {
-			runners.Spawn(tx, Runner{yaw: 7 * random.Float64()})
-		}
-		return nil
-	})
-	runners.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Runner], row *Runner) error {
-		row.yaw += 0.05 * random.NormFloat64()
-		row.Rot = geom.FromAxisAngle(geom.Vec3{Y: 1}, row.yaw)
-		row.Pos = row.Pos.Add(row.Rot.Rotate(geom.Vec3{Z: -speed * tx.Delta()}))
-		return nil
-	})
-}
-
 // TestCrowdCost logs what a snapshot of 500 moving entities costs, by replaying those of a simulated server.
 func TestCrowdCost(t *testing.T) {
 	t.Parallel()
 	moving := true
 	walking, running := newProving(), deemster.NewGame("runners")
-	crowd(walking, &moving)
-	addRunners(running)
+	crowdtest.AddWalkers(walking.Game, &moving)
+	crowdtest.AddRunners(running)
 	recordings := map[string][]string{}
 	for table, game := range map[string]*deemster.Game{"Walker": walking.Game, "Runner": running} {
 		sim := simtest.Start(t, 1, game, nil)

@@ -10,11 +10,9 @@ namespace Deemster.Tests
     {
         private readonly Queue<byte[]> inbox = new();
 
-        public Stage(string welcome)
-        {
-            Room = new Room("127.0.0.1:7500", new RoomOptions { ComeBack = false, Transport = _ => this });
-            Welcome(welcome);
-        }
+        public Stage() => Room = new Room("127.0.0.1:7500", new RoomOptions { ComeBack = false, Transport = _ => this });
+
+        public Stage(string welcome) : this() => Welcome(welcome);
 
         public Room Room { get; }
         public List<byte[]> Sent { get; } = new();

@@ -13,7 +13,7 @@ namespace Deemster.Control
         private readonly Inputs inputs;
         private readonly Reports reports;
         private readonly Requests requests;
-        private readonly Writer message = new();
+        private readonly Writer message = new(2048);
         private readonly double[] sentAt = new double[Timed];
         private long last, answered;
 

@@ -34,6 +34,9 @@ namespace Deemster.Control
         public Field Field { get; }
         public Cell[] Value { get; }
 
+        /// <summary>The value stands: the server has not overruled it.</summary>
+        public bool Stands { get; private set; }
+
         /// <summary>No frame has carried the newest value itself yet.</summary>
         public bool Unsent { get; private set; }
 
@@ -54,14 +57,21 @@ namespace Deemster.Control
             }
             Array.Copy(cells, Field.Offset, Value, 0, Value.Length);
             token = Row.Meta.Token;
-            Unsent = true;
+            Stands = Unsent = true;
+        }
+
+        /// <summary>Forgets all that has been written.</summary>
+        public void Drop()
+        {
+            (Stands, Unsent, Jump, streak) = (false, false, 0, 0);
+            Forget(sent.Count);
         }
 
         /// <summary>Chooses the value for a frame whose step ends at a time. With <c>exact</c> it is the newest.</summary>
         public void Choose(long frame, double end, bool exact)
         {
             var jumps = Jump == frame;
-            if (!Unsent && !jumps)
+            if (!Stands || !(Unsent || jumps))
             {
                 return;
             }

@@ -64,7 +64,7 @@ namespace Deemster.Control
             {
                 if (row.MayWrite(field, player))
                 {
-                    var reported = byField.TryGetValue((row, field.Index), out var report);
+                    var reported = byField.TryGetValue((row, field.Index), out var report) && report.Stands;
                     Array.Copy(reported ? report!.Value : row.State, reported ? 0 : field.Offset, cells, field.Offset, field.Width);
                 }
             }
@@ -91,15 +91,17 @@ namespace Deemster.Control
             {
                 var report = all[index];
                 var row = report.Row;
-                var teleported = row.Meta.Jumps != row.Last.Jumps && row.Meta.Token != row.Last.Token;
-                if (row.Live && row.MayWrite(report.Field, player) && !teleported && !report.Overruled(answered, scratch))
-                {
-                    all[kept++] = report;
-                }
-                else
+                if (!row.Live || !row.MayWrite(report.Field, player))
                 {
                     byField.Remove((row, report.Field.Index));
+                    continue;
                 }
+                var teleported = row.Meta.Jumps != row.Last.Jumps && row.Meta.Token != row.Last.Token;
+                if (teleported || report.Overruled(answered, scratch))
+                {
+                    report.Drop();
+                }
+                all[kept++] = report;
             }
             all.RemoveRange(kept, all.Count - kept);
         }

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Deemster.Replica;
 using Deemster.Wire;
 
@@ -39,7 +40,7 @@ namespace Deemster.Control
         private readonly Queue<Pending> decided = new();
 
         /// <summary>Those whose outcomes have yet to come, by number.</summary>
-        private readonly SortedDictionary<long, Pending> open = new();
+        private readonly Dictionary<long, Pending> open = new();
 
         /// <summary>The number of the last request.</summary>
         public long Last { get; private set; }
@@ -87,7 +88,7 @@ namespace Deemster.Control
         /// <summary>Settles all requests at the session's end. Those without an outcome may have run or not.</summary>
         public void End()
         {
-            foreach (var pending in open.Values)
+            foreach (var pending in open.Values.OrderBy(pending => pending.Number))
             {
                 pending.Code = Reply.Closed;
                 decided.Enqueue(pending);

@@ -2,16 +2,18 @@ using System;
 
 namespace Deemster.Replica
 {
-    /// <summary>Entries of a fixed number of doubles in one array, oldest first. Each starts with its step.</summary>
+    /// <summary>Entries of a fixed number of doubles in a ring, oldest first. Each starts with its step.</summary>
     internal struct Series
     {
+        private const int Ample = 8;
+
         private readonly int stride;
-        private int first;
+        private int first, capacity;
 
         public Series(int width)
         {
             stride = width + 1;
-            first = 0;
+            (first, capacity) = (0, 0);
             Count = 0;
             Data = Array.Empty<double>();
         }
@@ -20,9 +22,9 @@ namespace Deemster.Replica
         public int Count { get; private set; }
 
         /// <summary>Where an entry's numbers are in <see cref="Data"/>, until the next <see cref="Add"/>.</summary>
-        public readonly int At(int index) => first + index * stride + 1;
+        public readonly int At(int index) => ((first + index) & (capacity - 1)) * stride + 1;
 
-        public readonly double Step(int index) => Data[first + index * stride];
+        public readonly double Step(int index) => Data[At(index) - 1];
 
         /// <summary>The newest entry that is not after a step, or -1.</summary>
         public readonly int AtOrBefore(double step)
@@ -38,16 +40,13 @@ namespace Deemster.Replica
         /// <summary>Adds an entry for the caller to fill, and returns where its numbers are.</summary>
         public int Add(double step)
         {
-            var used = Count * stride;
-            if (first + used + stride > Data.Length)
+            if (Count == capacity)
             {
-                var room = 2 * (used + stride) <= Data.Length ? Data : new double[Math.Max(2 * Data.Length, 2 * (used + stride))];
-                Array.Copy(Data, first, room, 0, used);
-                Data = room;
-                first = 0;
+                Grow();
             }
-            Data[first + used] = step;
-            return At(Count++);
+            var at = At(Count++);
+            Data[at - 1] = step;
+            return at;
         }
 
         /// <summary>Drops what is not after a step, but for the newest few of those.</summary>
@@ -55,11 +54,32 @@ namespace Deemster.Replica
         {
             while (Count > keep && Step(keep) <= step)
             {
-                first += stride;
+                first = (first + 1) & (capacity - 1);
                 Count--;
             }
         }
 
         public void Truncate(int count) => Count = count;
+
+        /// <summary>Makes room now for a row that has started to move.</summary>
+        public void Reserve()
+        {
+            if (capacity < Ample)
+            {
+                Grow();
+            }
+        }
+
+        /// <summary>What never moves needs one entry. What does gets enough at once for a good link, so that play allocates nothing.</summary>
+        private void Grow()
+        {
+            var larger = capacity == 0 ? 1 : Math.Max(2 * capacity, Ample);
+            var data = new double[larger * stride];
+            for (var index = 0; index < Count; index++)
+            {
+                Array.Copy(Data, At(index) - 1, data, index * stride, stride);
+            }
+            (Data, first, capacity) = (data, 0, larger);
+        }
     }
 }

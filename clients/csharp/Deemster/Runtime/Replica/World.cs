@@ -208,6 +208,10 @@ namespace Deemster.Replica
                     continue;
                 }
                 row.Coasting = Courses.Follow(row, step);
+                if (row.Coasting)
+                {
+                    row.History.Reserve();
+                }
                 if (kept++ != index)
                 {
                     Active[kept - 1] = row;

@@ -8,7 +8,9 @@ namespace Deemster.Wire
     {
         private const int MaxLength = 16 << 20;
 
-        private byte[] buffer = new byte[32];
+        private byte[] buffer;
+
+        public Writer(int capacity = 32) => buffer = new byte[capacity];
 
         public int Length { get; private set; }
 
