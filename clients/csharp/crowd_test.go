@@ -16,7 +16,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/simtest"
 )
 
-var replays = flag.Int("replays", 1, "how often to replay each crowd; the figures need about 30, for the compiler to warm up")
+var replays = flag.Int("replays", 3, "how often to replay each crowd; the figures need about 30, for the compiler to warm up")
 
 type (
 	// Onlooker is the player in a crowd. It has all that a steady frame has: a prediction, a report, a change and an event.
@@ -52,7 +52,7 @@ func recordCrowd(t *testing.T, addCrowd func(*deemster.Game)) string {
 	var lines strings.Builder
 	sim := simtest.Start(t, 1, game, nil)
 	sim.Connect(room).Tap = func(message []byte) { lines.WriteString(hex.EncodeToString(message) + " ") }
-	for range 240 {
+	for range 180 {
 		sim.Tick(1)
 		lines.WriteString("\n")
 	}

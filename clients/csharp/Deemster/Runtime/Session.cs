@@ -107,7 +107,10 @@ namespace Deemster
         public Cell[] Show(Row row)
         {
             var cells = row.Layout.Cells;
-            Array.Copy(row.Told, cells, cells.Length);
+            foreach (var index in row.Layout.OtherCells)
+            {
+                cells[index] = row.Told[index];
+            }
             row.Layout.Scatter(Keys.At(row, Math.Max(Timeline.Shown, row.NotBefore)), cells);
             if (row.Meta.Owner == World.Player || row.Meta.Holder == World.Player)
             {

@@ -23,6 +23,7 @@ namespace Deemster
         private readonly Room room;
         private readonly LinkedList<Entity<T>> entities = new();
         private readonly Dictionary<string, Driver> drivers = new();
+        private Action<Entity<T>, string, T>? changed;
         private RowStep<T>? ownStep;
         private Session? session;
         private Layout? layout;
@@ -33,7 +34,11 @@ namespace Deemster
         public event Action<Entity<T>>? Spawned;
 
         /// <summary>A field has changed. It comes with the server's name for the field, and a row that has its old value.</summary>
-        public event Action<Entity<T>, string, T>? Changed;
+        public event Action<Entity<T>, string, T>? Changed
+        {
+            add => Listen(changed + value);
+            remove => Listen(changed - value);
+        }
 
         /// <summary>An entity has gone, or has left the player's sight.</summary>
         public event Action<Entity<T>>? Removed;
@@ -102,6 +107,7 @@ namespace Deemster
             }
             layout = joined.World.Layout(table.Kind);
             layout.Watcher = layout.Watcher == null ? this : throw new InvalidOperationException($"Another struct reads {table.Name}.");
+            Listen(changed);
             foreach (var row in joined.World.Rows.Where(row => row.Layout == layout && row.Appeared).OrderBy(row => row.Id))
             {
                 entities.AddLast(Handle(row).Node);
@@ -124,12 +130,12 @@ namespace Deemster
 
         void IWatcher.Changed(Row row, Field field, Cell[] old, int at)
         {
-            if (Changed != null)
+            if (changed != null)
             {
                 var cells = row.Layout.Cells;
                 row.Told.CopyTo(cells, 0);
                 Array.Copy(old, at, cells, field.Offset, field.Width);
-                room.Callbacks.Run(Changed, Handle(row), field.Name, room.Converter.Read<T>(row.Layout.Table.Body, cells));
+                room.Callbacks.Run(changed, Handle(row), field.Name, room.Converter.Read<T>(row.Layout.Table.Body, cells));
             }
         }
 
@@ -158,6 +164,15 @@ namespace Deemster
         void ISteps.Corrected(Row row, double distance) => room.Callbacks.Run(Corrected, Handle(row), distance);
 
         private delegate void Driver(Tick tick, ref T row, Input input);
+
+        private void Listen(Action<Entity<T>, string, T>? listeners)
+        {
+            changed = listeners;
+            if (layout != null)
+            {
+                session!.World.TellMoves(layout, changed != null);
+            }
+        }
 
         /// <summary>Runs an input's step, or without one the table's own. A step that throws changes nothing.</summary>
         private void Step(Tick tick, Cell[] cells, Driver? driver, Input? input)

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Deemster.Wire;
 
 namespace Deemster.Replica
@@ -11,10 +12,7 @@ namespace Deemster.Replica
         /// <summary>The difference from one value to another. It may take the place of <c>to</c>.</summary>
         public static void Way(Field field, ReadOnlySpan<double> from, ReadOnlySpan<double> to, Span<double> way)
         {
-            for (var part = 0; part < field.Width; part++)
-            {
-                way[part] = to[part];
-            }
+            to.Slice(0, field.Width).CopyTo(way);
             foreach (var start in field.Quaternions)
             {
                 if (Dot(from.Slice(start), way.Slice(start)) < 0)
@@ -38,23 +36,44 @@ namespace Deemster.Replica
             }
             foreach (var start in field.Quaternions)
             {
-                var length = Math.Sqrt(Dot(into.Slice(start), into.Slice(start)));
-                Scale(into.Slice(start), length > 0 ? 1 / length : 1);
+                Normalize(into.Slice(start));
             }
         }
 
         /// <summary>The value that is a share of the way from one to another. It may take the place of <c>to</c>.</summary>
         public static void Blend(Field field, ReadOnlySpan<double> from, ReadOnlySpan<double> to, double share, Span<double> into)
         {
-            Way(field, from, to, into);
-            Go(field, from, into, share, into);
+            // Each frame blends every entity, so the two usual kinds of field take one pass.
+            var turns = field.Quaternions.Length > 0;
+            if (field.Angle || (turns && field.Width > 4))
+            {
+                Way(field, from, to, into);
+                Go(field, from, into, share, into);
+                return;
+            }
+            double sign = turns && Dot(from, to) < 0 ? -1 : 1;
+            for (var part = 0; part < field.Width; part++)
+            {
+                into[part] = from[part] + (sign * to[part] - from[part]) * share;
+            }
+            if (turns)
+            {
+                Normalize(into);
+            }
         }
 
-        private static double Dot(ReadOnlySpan<double> a, ReadOnlySpan<double> b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private static double Dot(ReadOnlySpan<double> a, ReadOnlySpan<double> b) => a[3] * b[3] + a[2] * b[2] + a[1] * b[1] + a[0] * b[0];
+
+        private static void Normalize(Span<double> quaternion)
+        {
+            var squared = Dot(quaternion, quaternion);
+            Scale(quaternion, squared > 0 ? 1 / Math.Sqrt(squared) : 1);
+        }
 
         private static void Scale(Span<double> quaternion, double scale)
         {
-            for (var part = 0; part < 4; part++)
+            for (var part = 3; part >= 0; part--)
             {
                 quaternion[part] *= scale;
             }

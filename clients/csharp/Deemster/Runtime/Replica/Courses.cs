@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using Deemster.Wire;
 
 namespace Deemster.Replica
@@ -83,23 +84,28 @@ namespace Deemster.Replica
         public readonly ref struct Place
         {
             private readonly ReadOnlySpan<double> course;
+            private readonly bool rests;
             private readonly double ofAt, ofSlope, ofBend;
 
+            [MethodImpl(MethodImplOptions.AggressiveInlining)]
             public Place(ReadOnlySpan<double> course, double step)
             {
                 this.course = course;
-                var d = course.IsEmpty ? 0 : step - course[First];
+                rests = course.IsEmpty || course[Shape] == Rest;
+                var d = rests ? 0 : step - course[First];
                 (ofAt, ofSlope, ofBend) = (1, d, d * d);
-                if (!course.IsEmpty && course[Shape] == Spin)
+                if (!rests && course[Shape] == Spin)
                 {
                     (ofAt, ofSlope) = CosSin(course[Rate] / RateUnits * d);
                 }
             }
 
             /// <summary>One formula serves all shapes, since the numbers that a shape lacks are zero.</summary>
+            [MethodImpl(MethodImplOptions.AggressiveInlining)]
             public double Position(int part) => course[At(part)] * ofAt + course[At(part) + 1] * ofSlope + course[At(part) + 2] * ofBend;
 
-            public double Whole(int part) => Round(Position(part));
+            [MethodImpl(MethodImplOptions.AggressiveInlining)]
+            public double Whole(int part) => rests ? course[At(part)] : Round(Position(part));
 
             private static (double Cos, double Sin) CosSin(double halfTurns)
             {

@@ -20,6 +20,7 @@ namespace Deemster.Replica
             }
             Smooth = Fields.Where(field => field.Smooth).ToArray();
             PartCells = Smooth.SelectMany(field => Enumerable.Range(field.Offset, field.Width)).ToArray();
+            OtherCells = Enumerable.Range(0, table.Body.Width).Except(PartCells).ToArray();
             PartAt = new int[Fields.Length];
             var parts = 0;
             foreach (var field in Smooth)
@@ -59,6 +60,12 @@ namespace Deemster.Replica
         public double[] Parts { get; }
 
         public IWatcher? Watcher { get; set; }
+
+        /// <summary>Whether the watcher wants to hear of changes of smooth fields, which are most of all changes.</summary>
+        public bool TellsMoves { get; set; } = true;
+
+        /// <summary>The cells that are not among the smooth parts.</summary>
+        public int[] OtherCells { get; }
 
         public void Gather(Cell[] cells, Span<double> parts)
         {

@@ -44,11 +44,11 @@ namespace Deemster.Replica
             }
             foreach (var field in row.Layout.Fields)
             {
-                if (row.Changed[field.Index])
+                if (row.Changed[field.Index] && (row.Layout.TellsMoves || !field.Smooth))
                 {
-                    row.Changed[field.Index] = false;
                     Keep(row, field);
                 }
+                row.Changed[field.Index] = false;
             }
         }
 

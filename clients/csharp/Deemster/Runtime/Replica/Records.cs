@@ -193,10 +193,12 @@ namespace Deemster.Replica
                 return;
             }
             var coding = form == Form.Recoded ? (int)Bits.Bits(Sample.CodingBits) : (int)basis[Courses.Coding];
-            var earlier = paired ? Course(row, field, record - 1) : default;
-            var earlierStep = paired ? row.History.Step(record - 1) : 0;
-            var sample = new Sample(coding, header.Step, basis, row.History.Step(record), earlier, earlierStep);
-            sample.Read(ref Bits, field, header.Step, course);
+            Sample.Guess(field.Width, coding, header.Step, basis, course);
+            if (paired && basis[Courses.Shape] == Courses.Rest)
+            {
+                Sample.Extend(field.Width, Course(row, field, record - 1), row.History.Step(record - 1), row.History.Step(record), course);
+            }
+            Sample.Read(ref Bits, field, course);
         }
     }
 }

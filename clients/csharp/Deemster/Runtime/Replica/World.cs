@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Deemster.Wire;
 
 namespace Deemster.Replica
@@ -52,6 +53,20 @@ namespace Deemster.Replica
                 layouts.Add(new Layout(schema.Tables[layouts.Count]));
             }
             return layouts[table.Kind];
+        }
+
+        /// <summary>Starts or stops telling a table's changes of smooth fields. The first old values that are told are the newest now.</summary>
+        public void TellMoves(Layout layout, bool tells)
+        {
+            if (tells && !layout.TellsMoves)
+            {
+                foreach (var row in rows.Values.Where(row => row.Layout == layout))
+                {
+                    layout.Gather(row.State, layout.Parts);
+                    layout.Scatter(layout.Parts, row.Told);
+                }
+            }
+            layout.TellsMoves = tells;
         }
 
         public Row? Find(long id) => rows.TryGetValue(id, out var row) ? row : null;

@@ -27,22 +27,24 @@ namespace Deemster.Wire
         {
             if (buffered < width)
             {
-                Fill(width);
+                Fill();
             }
             var value = buffer & ((1UL << width) - 1);
-            buffer >>= width;
-            buffered -= width;
+            Skip(width);
             return value;
         }
 
         /// <summary>Counts zero bits up to a one bit, which it takes too, or up to a limit.</summary>
         public int Zeros(int limit)
         {
-            var zeros = 0;
-            while (zeros < limit && !Bit())
+            if (buffered <= limit)
             {
-                zeros++;
+                Fill();
             }
+            // The lowest one bit alone is a power of two, and a double's exponent then says which.
+            var bits = (long)(buffer | 1UL << limit);
+            var zeros = (int)(BitConverter.DoubleToInt64Bits(bits & -bits) >> 52) - 1023;
+            Skip(zeros < limit ? zeros + 1 : limit);
             return zeros;
         }
 
@@ -57,16 +59,22 @@ namespace Deemster.Wire
             return (1L << zeros) - 1 + (long)Bits(zeros);
         }
 
-        private void Fill(int width)
+        private void Skip(int width)
+        {
+            buffer >>= width;
+            buffered -= width;
+            if (buffered < 0)
+            {
+                throw Reader.Short();
+            }
+        }
+
+        private void Fill()
         {
             while (buffered <= 56 && next < bytes.Length)
             {
                 buffer |= (ulong)bytes[next++] << buffered;
                 buffered += 8;
-            }
-            if (buffered < width)
-            {
-                throw Reader.Short();
             }
         }
     }
