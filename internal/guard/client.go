@@ -77,12 +77,17 @@ func (c *client) close(reason string) {
 	if c.closed {
 		return
 	}
-	c.down.flush()
-	c.closed, c.reason = true, reason
-	c.conn.Close(reason)
+	c.closeConn(reason)
 	if c.line != nil {
 		c.line.Close(reason)
 	}
+}
+
+// closeConn leaves the line to the host open.
+func (c *client) closeConn(reason string) {
+	c.down.flush()
+	c.closed, c.reason = true, reason
+	c.conn.Close(reason)
 }
 
 func (c *client) expel(reason string) {

@@ -70,4 +70,23 @@ func TestRealEnginesWithCompressionAnExchangeOfTheirOwnAndTLS(t *testing.T) {
 		equal(t, "the refusals", len(g.Refusals()), 0)
 		g.Stop()
 	}
+
+	// A guard that stops with players in it has the host log no error, which would fail the test.
+	host.Do(`
+		var peer := ENetMultiplayerPeer.new()
+		peer.set_bind_ip("127.0.0.1")
+		peer.create_server(0)
+		multiplayer.auth_callback = Callable()
+		multiplayer.multiplayer_peer = peer
+	`)
+	g := guardtest.Start(t, guard.Config{Host: fmt.Sprint("127.0.0.1:", host.Eval("multiplayer.multiplayer_peer.host.get_local_port()"))})
+	player.Do(`
+		for i in 3:
+			vars[i] = ENetMultiplayerPeer.new()
+			vars[i].create_client("127.0.0.1", ` + fmt.Sprint(g.Addr.Port()) + `)
+			get_tree().process_frame.connect(func(): if vars[i].get_connection_status(): vars[i].poll())
+	`)
+	host.Wait("multiplayer.get_peers().size() == 3")
+	g.Stop()
+	host.Wait("multiplayer.get_peers().is_empty()")
 }

@@ -30,8 +30,8 @@ type lines interface {
 	dial(hello link.Hello, receiver link.Receiver) line
 	poll(now time.Duration)
 	flush(now time.Duration)
-	// open reports whether any has yet to end.
-	open() bool
+	// open counts those that have yet to end.
+	open() int
 	close()
 }
 
@@ -69,7 +69,7 @@ func (l enetLines) dial(hello link.Hello, receiver link.Receiver) line {
 
 func (l enetLines) poll(now time.Duration)  { l.Poll(now) }
 func (l enetLines) flush(now time.Duration) { l.Flush(now) }
-func (l enetLines) open() bool              { return l.Open() > 0 }
+func (l enetLines) open() int               { return l.Open() }
 func (l enetLines) close()                  { _ = l.Close() }
 
 type socketLines struct {
@@ -97,7 +97,7 @@ func (l *socketLines) poll(now time.Duration) {
 }
 
 func (*socketLines) flush(time.Duration) {}
-func (l *socketLines) open() bool        { return len(l.clients) > 0 }
+func (l *socketLines) open() int         { return len(l.clients) }
 
 func (l *socketLines) close() {
 	for _, client := range l.clients {

@@ -37,8 +37,8 @@ type room struct {
 	byID    map[int32]*client
 	leftIDs []int32
 	failure error
-	// dismissed says that it was closed with clients in it.
-	dismissed bool
+	// dismissed has the clients that were in it when it closed. Close ends their lines.
+	dismissed []*client
 	scratch   []byte
 }
 
@@ -154,21 +154,35 @@ func (r *room) Publish(changes *world.Changes, _ []interest.Shift) {
 
 func (r *room) Dismiss(reason ending.Reason) {
 	for _, c := range r.clients {
-		r.dismissed = r.dismissed || !c.closed
-		c.close(reason.Text)
+		if !c.closed {
+			c.closeConn(reason.Text)
+			r.dismissed = append(r.dismissed, c)
+		}
 	}
 }
 
 // Close gives a host that still runs a moment to hear that its players have left, and to act on that.
 func (r *room) Close() {
 	const patience, pause, grace = time.Second, 5 * time.Millisecond, 250 * time.Millisecond
-	for now := r.judge.Now; r.failure == nil && r.lines.open() && now-r.judge.Now < patience; now += pause {
-		r.lines.flush(now)
-		time.Sleep(pause)
-		r.lines.poll(now)
+	now := r.judge.Now
+	awaitLines := func(left int, end time.Duration) {
+		for ; r.failure == nil && r.lines.open() > left && now < end; now += pause {
+			r.lines.flush(now)
+			time.Sleep(pause)
+			r.lines.poll(now)
+		}
 	}
+	// If two ENet peers leave within a frame, Godot tries to tell the second about the first, and logs an error.
+	inTurnUntil := now + 3*patience
+	for i, c := range r.dismissed {
+		c.line.Close(c.reason)
+		if !r.host.WebSocket {
+			awaitLines(len(r.dismissed)-1-i, inTurnUntil)
+		}
+	}
+	awaitLines(0, now+patience)
 	r.lines.close()
-	if r.failure == nil && r.dismissed {
+	if r.failure == nil && len(r.dismissed) > 0 {
 		time.Sleep(grace)
 	}
 	r.host.Stop()
