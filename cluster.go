@@ -27,7 +27,7 @@ const defaultDrain = time.Minute
 type Cluster struct {
 	// Address is NATS's, with JetStream on: "nats://HOST:PORT" or "tls://HOST:PORT", several with commas between, and
 	// with "USER:PASSWORD@" or "TOKEN@" if need be. "embedded" runs NATS in this process, and "embedded://127.0.0.1:PORT"
-	// also lets other servers on this machine join that. Empty means no cluster.
+	// also lets other servers on this machine join that. Empty means no cluster. A public address needs TLS, unless the whole ends in "#insecure".
 	Address string
 	// Name keeps clusters apart that share one NATS. The default is the game's name.
 	Name string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/deemster/deemster"
@@ -53,10 +54,12 @@ func (r *raid) declareShop(shopURL string) {
 
 // verify spends a receipt. The shop answers a repeat under the same key as it did the first time.
 func verify(ctx context.Context, shopURL, receipt, key string) (verified Verified, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, shopURL+"/verify?receipt="+url.QueryEscape(receipt), nil)
+	form := url.Values{"receipt": {receipt}} // not in the URL, which an error would take into the log
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, shopURL+"/verify", strings.NewReader(form.Encode()))
 	if err != nil {
 		return verified, err
 	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Idempotency-Key", key)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/serve/supervisor"
+	"github.com/deemster/deemster/internal/transport/trust"
 	"github.com/deemster/deemster/internal/util/clock"
 )
 
@@ -75,13 +76,18 @@ func (p *Pool) start(ctx context.Context, room string) (*Host, error) {
 }
 
 func resolve(address string) (netip.AddrPort, error) {
-	plain := strings.TrimSuffix(strings.TrimPrefix(address, "ws://"), "/")
+	plain, insecure := strings.CutSuffix(address, "#"+trust.Insecure)
+	plain = strings.TrimSuffix(strings.TrimPrefix(plain, "ws://"), "/")
 	addr, err := net.ResolveUDPAddr("udp", plain)
 	if err != nil || addr.Port == 0 {
 		return netip.AddrPort{}, fmt.Errorf(`%q is not a host's address, such as "127.0.0.1:9000"`, address)
 	}
 	if addr.IP == nil || addr.IP.IsUnspecified() {
 		return netip.AddrPortFrom(loopback, uint16(addr.Port)), nil
+	}
+	if trust.IsPublic(addr.AddrPort().Addr()) && !insecure {
+		return netip.AddrPort{}, fmt.Errorf("the host at %q is at a public address, and all that players send would go to it unencrypted: "+
+			"reach it over a private network, or end its address with #%s", address, trust.Insecure)
 	}
 	return netip.AddrPortFrom(addr.AddrPort().Addr().Unmap(), uint16(addr.Port)), nil
 }

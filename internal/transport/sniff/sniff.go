@@ -6,11 +6,15 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
+	"net/http"
 	"sync/atomic"
 )
 
-// handshakeRecord is the first byte of TLS. No HTTP request starts with it.
-const handshakeRecord = 0x16
+// StartsTLS takes the first bytes that a client sends. No protocol of text starts as TLS does.
+func StartsTLS(first []byte) bool {
+	const handshakeRecord = 0x16
+	return len(first) > 0 && first[0] == handshakeRecord
+}
 
 // Listener wraps inner. A connection's first Read decides, so Accept never waits for a client that says nothing.
 func Listener(inner net.Listener, config *tls.Config) net.Listener { return listener{inner, config} }
@@ -48,13 +52,24 @@ func Unwrap(c net.Conn) net.Conn {
 	return sniffed.Conn
 }
 
+// WithTLS returns a request that came on c, with the TLS field that an http.Server cannot fill in for a Listener's connection.
+func WithTLS(r *http.Request, c net.Conn) *http.Request {
+	secure, ok := Unwrap(c).(*tls.Conn)
+	if !ok || r.TLS != nil {
+		return r
+	}
+	r = r.WithContext(r.Context()) // a copy
+	r.TLS = new(secure.ConnectionState())
+	return r
+}
+
 func (c *conn) Read(p []byte) (int, error) {
 	if c.decided.Load() {
 		return Unwrap(c).Read(p)
 	}
 	n, err := c.Conn.Read(p)
 	c.decided.Store(n > 0)
-	if n == 0 || p[0] != handshakeRecord {
+	if !StartsTLS(p[:n]) {
 		return n, err
 	}
 	whole := io.MultiReader(bytes.NewReader(bytes.Clone(p[:n])), c.Conn)

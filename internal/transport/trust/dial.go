@@ -72,3 +72,9 @@ func Plainly(err error) error {
 	}
 	return err
 }
+
+// LeadsToPublic reports whether a connection is one over TCP to a public address.
+func LeadsToPublic(conn net.Conn) bool {
+	remote, isTCP := conn.RemoteAddr().(*net.TCPAddr)
+	return isTCP && IsPublic(remote.AddrPort().Addr())
+}

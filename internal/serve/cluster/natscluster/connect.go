@@ -25,7 +25,7 @@ func parseAddress(address string) (nodes []*url.URL, err error) {
 	if address == embeddedScheme {
 		return []*url.URL{{Scheme: embeddedScheme}}, nil
 	}
-	parts := strings.Split(address, ",")
+	parts := strings.Split(strings.TrimSuffix(address, insecureMark), ",")
 	for i, part := range parts {
 		node, err := url.Parse(strings.TrimSuffix(strings.TrimSpace(part), "/"))
 		if err != nil || node.Hostname() == "" || node.Path+node.RawQuery+node.Fragment != "" ||
@@ -69,6 +69,9 @@ func (m *member) prepare() error {
 	}
 	for _, node := range nodes {
 		m.options.Servers = append(m.options.Servers, node.String())
+	}
+	if !strings.HasSuffix(m.config.Address, insecureMark) {
+		m.options.CustomDialer = waryDialer{m.options.Timeout}
 	}
 	m.options.TLSConfig, m.options.Secure = m.config.TLS, m.config.TLS != nil
 	if m.config.CredentialsFile != "" {
@@ -167,6 +170,8 @@ func (m *member) hopeless(err error) error {
 	switch {
 	case starting:
 		return nil
+	case is(errExposed):
+		return fmt.Errorf("refused to talk to NATS at %s: %w", m.name(), errExposed)
 	case is(nats.ErrPermissionViolation):
 		return fmt.Errorf("NATS at %s does not allow this user enough: %w", m.name(), err)
 	case is(nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired, nats.ErrNkeysNotSupported):
