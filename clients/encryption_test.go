@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
@@ -198,6 +199,20 @@ func TestCertificateFilesAreReadAgainWhenTheyChange(t *testing.T) {
 	shows("between the two writes", first)
 	finish()
 	shows("after both", second)
+
+	// A file may become readable with no change to see, as when it gets the right owner.
+	third, finish := begin()
+	finish()
+	good, err := os.ReadFile(key)
+	must(t, err)
+	overwrite := func(text []byte) {
+		must(t, os.WriteFile(key, text, 0o600))
+		must(t, os.Chtimes(key, time.Unix(1e9, 0), time.Unix(1e9, 0)))
+	}
+	overwrite(make([]byte, len(good)))
+	shows("while the key does not load", second)
+	overwrite(good)
+	shows("once it does", third)
 }
 
 // openGateway returns the workers' address with the fingerprint.

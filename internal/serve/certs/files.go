@@ -15,6 +15,8 @@ type Files struct {
 	mu      sync.Mutex
 	seen    [2]os.FileInfo
 	current *tls.Certificate
+	// failed says that the files have changed and do not load. The cause may pass without another change, as with a wrong owner.
+	failed bool
 }
 
 // Load reads the files for the first time.
@@ -28,19 +30,24 @@ func Load(certFile, keyFile string, log *slog.Logger) (*Files, error) {
 func (f *Files) Current() *tls.Certificate {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.look() {
+	changed := f.look()
+	if !changed && !f.failed {
 		return f.current
 	}
-	if err := f.read(); err != nil { // as between the writes of the two
-		f.log.Warn("keeping the old certificate, since the changed files do not load", "file", f.paths[0], "error", err)
-	} else {
+	err := f.read()
+	f.failed = err != nil
+	switch {
+	case err == nil:
 		f.log.Info("loaded a changed certificate", "file", f.paths[0])
+	case changed: // as between the writes of the two
+		f.log.Warn("keeping the old certificate, since the changed files do not load", "file", f.paths[0], "error", err)
 	}
 	return f.current
 }
 
 // look reports whether either file has changed since the last look. A pipe can be read only once, so it never has.
 func (f *Files) look() (changed bool) {
+	var seen [2]os.FileInfo
 	for i, path := range f.paths {
 		now, err := os.Stat(path)
 		if err != nil || !now.Mode().IsRegular() {
@@ -48,8 +55,9 @@ func (f *Files) look() (changed bool) {
 		}
 		last := f.seen[i]
 		changed = changed || last == nil || !os.SameFile(last, now) || !last.ModTime().Equal(now.ModTime()) || last.Size() != now.Size() || last.Mode() != now.Mode()
-		f.seen[i] = now
+		seen[i] = now
 	}
+	f.seen = seen
 	return changed
 }
 
