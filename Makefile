@@ -111,8 +111,8 @@ trial-proxy:
 
 trial-capture:
 	@tools/with-node true
-	go build -o '$(CACHE)/trial/deemster' ./cmd/deemster
-	GODOT=$${GODOT:-$$(tools/install-godot)} DEEMSTER='$(CACHE)/trial/deemster' \
+	go build -o '$(CACHE)/trial/' ./cmd/deemster ./examples/shooter
+	GODOT=$${GODOT:-$$(tools/install-godot)} DEEMSTER='$(CACHE)/trial/deemster' SHOOTER='$(CACHE)/trial/shooter' \
 		go test -tags trial -count=1 -v -exec '$(CURDIR)/tools/two-hosts' -run TestCapture ./clients
 
 # A release, in dist/. Its version is that of clients/js/package.json.

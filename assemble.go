@@ -5,6 +5,7 @@ import (
 	"context"
 	cryptorand "crypto/rand"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"math/rand/v2"
@@ -31,6 +32,7 @@ func init() {
 		return new(config.(Config)).server(ctx, game.(*Game))
 	}
 	server.Adjust = func(config any, change func(*server.Config)) { config.(*Config).adjust = change }
+	server.Announce = func(config any, to io.Writer) { config.(*Config).announce = to }
 }
 
 // server checks the game and the settings, opens the login and the store, and returns the settings of the server's parts.
@@ -100,6 +102,7 @@ func (c *Config) roomConfig(game *Game, limits Limits) (live.Config, error) {
 
 func (c *Config) admission(ctx context.Context, room *live.Config, limits Limits) (admission.Config, error) {
 	config := admission.Config{Native: c.admitsNative(), Stall: limits.Stall, Quota: c.quota(limits.Connections, limits.ConnectionsPerAddress)}
+	config.PlainCredentials = c.AllowPlainCredentials
 	if room.Godot != nil {
 		plan, game, roomLimits := room.Godot, room.Game, room.Limits
 		config.Godot = &admission.Godot{Authenticate: specOf(c.Godot).Authenticate}
@@ -127,7 +130,7 @@ func (c *Config) sockets(limits Limits) server.Sockets {
 	perAddress := min(limits.ConnectionsPerAddress, most)
 	sockets := server.Sockets{
 		Address: cmp.Or(c.Listen, defaultListen), Log: c.log(), Web: c.Web, Private: c.privateFiles(), Local: c.Local.transport(),
-		TLS: c.TLS, DTLS: c.DTLS, Origins: c.Origins, Protocols: c.Subprotocols,
+		TLS: c.TLS, DTLS: c.DTLS, Origins: c.Origins, Protocols: c.Subprotocols, PlainCredentials: c.AllowPlainCredentials,
 		Quota: c.quota(total, perAddress+max(perAddress, spareForAddress)),
 		Limits: link.Limits{
 			MessageBytes: limits.MessageBytes, Fragments: limits.Fragments, HalfOpen: limits.HalfOpen,

@@ -2,6 +2,7 @@ package deemster
 
 import (
 	"crypto/tls"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net/http"
@@ -73,7 +74,8 @@ type Config struct {
 	Audit func(AuditEntry)
 
 	// Admin is the address of the inspector, which also serves /metrics, /healthz, /readyz and /debug/pprof/.
-	// Empty means that there is none. Any address but loopback needs an AdminToken.
+	// Empty means that there is none. Any address but loopback needs an AdminToken, and takes https too, with the server's
+	// certificate. Plain requests from public addresses are refused.
 	Admin string
 	// AdminToken, if set, is needed for all but the health checks. It must have at least 16 characters.
 	AdminToken string
@@ -99,6 +101,9 @@ type Config struct {
 	Certificates string
 	// OnPinned, if set, is told after OnListen the addresses that pin the server's own certificate, if it has one.
 	OnPinned func(addresses []string)
+	// AllowPlainCredentials lets a stock Godot client authenticate, and a request to Routes have an Authorization header,
+	// though that came unencrypted from a public address.
+	AllowPlainCredentials bool
 	// Origins admits web pages besides those on the server's own host name and on loopback. Each is a pattern
 	// for "host", "host:port" or "scheme://host[:port]", such as "*.example.com".
 	Origins []string
@@ -111,6 +116,8 @@ type Config struct {
 
 	// adjust is how a gateway and a guard add themselves.
 	adjust func(*server.Config)
+	// announce, if set, is told how to reach the inspector.
+	announce io.Writer
 }
 
 // anonymous reports whether nothing tells the server who a player is.

@@ -37,6 +37,7 @@ func (c *Config) encryptionFlags(s *flags.Set) {
 	flags.Var(s, &c.Certificates, "certificates", "", "the `folder` that keeps the server's own certificate and its domain's, in place of the user's").NotEmpty()
 	s.Certificate(&c.TLS, "tls", "which makes WebSocket wss:// alone")
 	s.Certificate(&c.DTLS, "dtls", "which puts ENet inside DTLS")
+	flags.Var(s, &c.AllowPlainCredentials, "allow-plain-credentials", false, "take stock Godot logins and Authorization headers that come unencrypted from public addresses")
 }
 
 // encrypt gives a server its domain's certificate, or else its own for each transport that has none. Call stop once it has ended.

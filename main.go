@@ -13,7 +13,6 @@ import (
 
 	"github.com/deemster/deemster/internal/serve/devmode"
 	"github.com/deemster/deemster/internal/serve/flags"
-	"github.com/deemster/deemster/internal/serve/server"
 )
 
 // Main is a server's whole main function. It takes the settings of [Config.Flags] from the command line and the
@@ -42,13 +41,7 @@ func Main(game *Game, config Config) {
 		return
 	}
 	exitOn(settings.Load(), 2)
-	inspecting := config.OnAdmin
-	config.OnAdmin = func(addr netip.AddrPort) {
-		fmt.Printf("The inspector is at http://%s\n", server.Reachable(addr))
-		if inspecting != nil {
-			inspecting(addr)
-		}
-	}
+	config.announce = os.Stdout
 	listening := config.OnListen
 	config.OnListen = func(addr netip.AddrPort) {
 		printHowToJoin(game, config, addr)
@@ -60,6 +53,9 @@ func Main(game *Game, config Config) {
 	config.OnPinned = func(addresses []string) {
 		if config.admitsNative() {
 			fmt.Printf("Over the internet, the add-on and Go clients get encryption at:\n  %s\n", strings.Join(addresses, "\n  "))
+		}
+		if config.Godot != nil && !config.anonymous() && !config.AllowPlainCredentials {
+			fmt.Println("Over the internet, Godot's own peers have to encrypt before they log in: see docs/guides/encryption.md")
 		}
 		if pinned != nil {
 			pinned(addresses)

@@ -37,7 +37,7 @@ func Serve(ctx context.Context, game *Game, config Config) (err error) {
 	}
 	defer stopRenewing()
 	s := server.New(settings)
-	s.Admin, err = config.openAdmin(ctx, settings.Log, s.Healthy)
+	s.Admin, err = config.openAdmin(ctx, settings.Sockets, s.Healthy)
 	if err != nil {
 		return err
 	}

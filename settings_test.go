@@ -26,7 +26,7 @@ import (
 var codeOnly = map[string]string{
 	"OnListen": "a function", "OnAdmin": "a function", "Audit": "a function", "Local": "a way in from this process",
 	"Godot": "bindings; Main has --godot-manifest", "adjust": "how a gateway or a guard adds its part", "Config.Rooms": "a way in from this process",
-	"Routes": "functions", "OnPinned": "a function",
+	"Routes": "functions", "OnPinned": "a function", "announce": "where a command prints",
 }
 
 func fullConfig() Config {

@@ -57,6 +57,14 @@ func launch(t *testing.T, env []string, args ...string) (output func() string) {
 	return output
 }
 
+// launchFar is launch on the other host, which starts with no certificate.
+func launchFar(t *testing.T, env []string, args ...string) (output func() string) {
+	if os.Getenv("OTHER_HOST") == "" {
+		t.Fatal("run it with: make trial-capture")
+	}
+	return launch(t, append([]string{"XDG_CONFIG_HOME=" + t.TempDir()}, env...), append([]string{"ip", "netns", "exec", os.Getenv("OTHER_HOST")}, args...)...)
+}
+
 // startCapture returns what reads all that has crossed the cable so far.
 func startCapture(t *testing.T) (read func() []byte) {
 	file := filepath.Join(t.TempDir(), "cable.pcap")
@@ -111,7 +119,11 @@ func (c cable) goPlayer(address, key string) string {
 func (c cable) bot(address, key string) string {
 	file := filepath.Join(c.TempDir(), "keys")
 	must(c.T, os.WriteFile(file, []byte(key), 0o600))
-	out, err := exec.CommandContext(c.Context(), c.command, "bots", address, "-n", "1", "--duration", "3s", "--credentials-file", file).CombinedOutput()
+	logIn := []string{"--credentials-file", file}
+	if key == "" {
+		logIn = []string{"--login", "anonymous"}
+	}
+	out, err := exec.CommandContext(c.Context(), c.command, append([]string{"bots", address, "-n", "1", "--duration", "3s"}, logIn...)...).CombinedOutput()
 	if err == nil && bytes.Contains(out, []byte("1 of 1 bots")) {
 		return ""
 	}
@@ -164,15 +176,11 @@ func (c cable) want(who, address, got string, refused bool) {
 }
 
 func TestCaptureBetweenTwoHostsHoldsNoSecret(t *testing.T) {
-	if os.Getenv("OTHER_HOST") == "" {
-		t.Fatal("run it with: make trial-capture")
-	}
 	c := cable{T: t, command: os.Getenv("DEEMSTER"), secret: login.NewGuestKey(), engine: enginetest.Start(t, "godot")}
 	c.engine.AllowErrors(inTheClear)
-	captured := startCapture(t)
-	output := launch(t, []string{"DEEMSTER_WORKER_SECRET=" + c.secret, "XDG_CONFIG_HOME=" + t.TempDir()},
-		"ip", "netns", "exec", os.Getenv("OTHER_HOST"), c.command,
+	output := launchFar(t, []string{"DEEMSTER_WORKER_SECRET=" + c.secret}, c.command,
 		"serve", "godot/testdata/gateway", "--worker-listen", ":7001", "--store", filepath.Join(t.TempDir(), "world.db"))
+	captured := startCapture(t)
 	var printed []string
 	eventually(t, "the gateway prints its addresses", func() bool {
 		printed = regexp.MustCompile(`\w+://198\.51\.100\.1:\d+#\w{64}`).FindAllString(output(), -1)
@@ -202,6 +210,11 @@ func TestCaptureBetweenTwoHostsHoldsNoSecret(t *testing.T) {
 			key := login.NewGuestKey()
 			secrets = append(secrets, key)
 			c.want(p.who, address, p.join(address, key), i < len(p.plain))
+		}
+	}
+	for _, p := range players {
+		for _, address := range p.plain {
+			c.want(p.who+" without a credential", address, p.join(address, ""), true)
 		}
 	}
 	packets := captured()

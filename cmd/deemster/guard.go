@@ -36,7 +36,7 @@ what values. --learn drafts that file from honest play, and writes it when you s
 			if config.Server.Log == nil {
 				config.Server.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			}
-			config.Server.OnAdmin = func(addr netip.AddrPort) { cmd.Printf("The inspector is at http://%s\n", server.Reachable(addr)) }
+			server.Announce(&config.Server, cmd.OutOrStderr())
 			config.Server.OnListen = func(addr netip.AddrPort) {
 				at := entranceOf(&config.Server, addr)
 				cmd.Printf("Players connect to %s or %s. Ctrl+C stops it.\n", at.Place(), at.URL("ws"))

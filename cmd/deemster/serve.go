@@ -47,7 +47,7 @@ With --replay it needs no DIR and starts no worker, since a recording has the de
 			if config.Server.Log == nil {
 				config.Server.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			}
-			config.Server.OnAdmin = func(addr netip.AddrPort) { cmd.Printf("The inspector is at http://%s\n", server.Reachable(addr)) }
+			server.Announce(&config.Server, cmd.OutOrStderr())
 			switch {
 			case config.Server.Replay != "":
 				return gateway.Replay(cmd.Context(), config.Server)

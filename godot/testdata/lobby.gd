@@ -1,5 +1,8 @@
 extends Node
 
+## Over the internet a login needs this: TLSOptions.client() for a server with a domain. Null is for a LAN.
+var tls: TLSOptions
+
 var _to_send: Array = []
 var _credential: String = ""
 
@@ -10,7 +13,7 @@ func _ready() -> void:
 
 func join_by_path(server: String, choice: String) -> void:
 	var peer: WebSocketMultiplayerPeer = WebSocketMultiplayerPeer.new()
-	peer.create_client("ws://%s/rooms/%s" % [server, choice])
+	peer.create_client("%s://%s/rooms/%s" % ["ws" if tls == null else "wss", server, choice], tls)
 	multiplayer.multiplayer_peer = peer
 
 
@@ -25,15 +28,21 @@ func join_by_auth(host: String, port: int, auth: String, credential: String = ""
 		scene.auth_callback = _on_answer
 	var peer: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
 	peer.create_client(host, port)
+	if tls != null and peer.host.dtls_client_setup(host, tls) != OK:
+		push_error("DTLS could not be set up")
+		return
 	scene.multiplayer_peer = peer
 
 
 func join_anywhere(server: String, choice: String, credential: String = "") -> void:
 	var http: HTTPRequest = HTTPRequest.new()
 	http.timeout = 30.0
+	if tls != null:
+		http.set_tls_options(tls)
 	add_child(http)
+	var url: String = "%s://%s/deemster/rooms/%s" % ["http" if tls == null else "https", server, choice]
 	var reply: Array = [HTTPRequest.RESULT_CANT_CONNECT, 0, [], PackedByteArray()]
-	if http.request("http://%s/deemster/rooms/%s" % [server, choice], [], HTTPClient.METHOD_POST) == OK:
+	if http.request(url, [], HTTPClient.METHOD_POST) == OK:
 		reply = await http.request_completed
 	http.queue_free()
 	var text: String = reply[3].get_string_from_utf8()

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/deemster/deemster/internal/transport/ws"
 )
 
 // policy allows the page its own files and data, and no way of turning text into markup or code.
@@ -23,10 +25,11 @@ type guard struct {
 	name     string
 	loopback bool
 	token    *[sha256.Size]byte // nil if none is needed
+	proxies  ws.Proxies
 }
 
-func newGuard(name string, loopback bool, token string) guard {
-	g := guard{name: name, loopback: loopback}
+func newGuard(name string, loopback bool, token string, proxies ws.Proxies) guard {
+	g := guard{name: name, loopback: loopback, proxies: proxies}
 	if token != "" {
 		g.token = new(sha256.Sum256([]byte(token)))
 	}
@@ -43,9 +46,11 @@ func (g guard) sameSite(next http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
+		// A certificate or a proxy brings names of its own. A stranger's name then gains nothing, since the browser has no token for it.
+		anyName := g.token != nil && (r.TLS != nil || g.proxies.Sent(r))
 		site := r.Header.Get("Sec-Fetch-Site")
 		switch {
-		case !g.knows((&url.URL{Host: r.Host}).Hostname()):
+		case !anyName && !g.knows((&url.URL{Host: r.Host}).Hostname()):
 			http.Error(w, "the inspector does not go by that name: use its IP address, or give the name in its --admin address", http.StatusForbidden)
 		case site != "" && site != "none" && site != "same-origin", foreign(r, "Origin"), foreign(r, "Referer"):
 			http.Error(w, "the inspector refuses requests from other sites: type its address into the browser", http.StatusForbidden)

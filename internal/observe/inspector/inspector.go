@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/deemster/deemster/internal/observe/inspector/probe"
 	"github.com/deemster/deemster/internal/persist/banlist"
+	"github.com/deemster/deemster/internal/transport/ws"
 )
 
 // minToken is the least number of bytes in a token.
@@ -35,7 +37,11 @@ type Config struct {
 	Listen string
 	// Token may be empty on loopback.
 	Token string
-	Log   *slog.Logger
+	// Certificate is called unless it listens on loopback.
+	Certificate func() (*tls.Config, error)
+	// Proxies are trusted to encrypt their clients' requests.
+	Proxies ws.Proxies
+	Log     *slog.Logger
 	// Healthy, if set, returns an error while the process needs a restart.
 	Healthy func() error
 }
@@ -99,7 +105,14 @@ func Listen(ctx context.Context, config Config) (*Inspector, error) {
 	case config.Token != "" && (len(config.Token) < minToken || !tokenForm.MatchString(config.Token)):
 		return nil, fmt.Errorf("the token needs at least %d characters, all of them visible ASCII", minToken)
 	}
-	listener, err := net.ListenTCP("tcp", resolved)
+	var secure *tls.Config
+	if !resolved.IP.IsLoopback() {
+		secure, err = config.Certificate()
+		if err != nil {
+			return nil, err
+		}
+	}
+	listener, err := net.Listen("tcp", resolved.String())
 	if err != nil {
 		return nil, err
 	}
@@ -107,10 +120,14 @@ func Listen(ctx context.Context, config Config) (*Inspector, error) {
 	i := &Inspector{log: config.Log, healthy: config.Healthy, stopping: ctx.Err, addr: netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port()), served: make(chan struct{}), rooms: map[string]*watched{}}
 	i.run = strings.ToLower(rand.Text()[:12])
 	i.metrics = newMetrics(i.list)
-	g := newGuard(host, resolved.IP.IsLoopback(), config.Token)
+	g := newGuard(host, resolved.IP.IsLoopback(), config.Token, config.Proxies)
 	i.server = &http.Server{
-		Handler: g.sameSite(i.routes(g)), ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
+		Handler:     unexposed(config.Proxies, config.Log, g.sameSite(i.routes(g))),
+		ErrorLog:    slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
+	}
+	if secure != nil {
+		listener = alsoTLS(i.server, listener, secure)
 	}
 	go func() {
 		defer close(i.served)

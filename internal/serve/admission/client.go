@@ -40,7 +40,9 @@ type client struct {
 	// These come first because each message reads them. The room is the one that has the arrival.
 	gate  *Gate
 	phase phase
-	room  link.Receiver
+	// exposed marks a stock client that may send no credential. A native one keeps its own back, unless its game says otherwise.
+	exposed bool
+	room    link.Receiver
 
 	conn     link.Conn
 	hello    link.Hello
@@ -168,6 +170,9 @@ func (c *client) poll() {
 func (c *client) Receive(message []byte) {
 	if c.phase == joining {
 		c.follow()
+	}
+	if c.exposed && isCredential(message) { // in any phase, since a guarded host's exchange runs inside its room
+		c.refuseFor(errExposed, errExposedCause)
 	}
 	switch c.phase {
 	case playing:

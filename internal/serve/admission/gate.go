@@ -32,7 +32,9 @@ type Config struct {
 	Login Login
 	// Guests is set if Login takes guests who can link to accounts.
 	Guests Splitter
-	Bans   *banlist.List
+	// PlainCredentials lets a stock client authenticate though its connection is exposed.
+	PlainCredentials bool
+	Bans             *banlist.List
 	// Godot is nil if the game has no Godot project.
 	Godot *Godot
 	// Native admits Deemster's own clients from the network. Those of this process always come in.
@@ -117,6 +119,7 @@ func (g *Gate) Accept(conn link.Conn, hello link.Hello) (link.Receiver, error) {
 	c.protocol = native{c}
 	if !hello.Native() {
 		c.protocol = &stock{client: c}
+		c.exposed = hello.Exposed && !g.config.PlainCredentials
 	}
 	g.connected++
 	c.enterPhase(greeting)

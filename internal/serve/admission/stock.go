@@ -31,6 +31,10 @@ const (
 var (
 	errNoGodot   = ending.Unsupported.Because("it is no native client: a stock Godot one needs Config.Godot, and a gateway's worker the address in --worker-listen")
 	errElsewhere = ending.Moved.Because("its room is on another server, and stock Godot cannot be sent on: ask POST /deemster/rooms first")
+	// errExposed fits the 123 bytes of a WebSocket's reason for closing.
+	errExposed      = ending.Login.Because("the login came unencrypted: connect with wss:// or DTLS, or start the server with --allow-plain-credentials")
+	errExposedCause = errors.New("its authentication data came unencrypted from a public address, so others may have read it: have the game connect with " +
+		"wss:// or dtls_client_setup, name a TLS proxy with --proxy, or give --allow-plain-credentials")
 )
 
 // stock is the protocol of a Godot client without the add-on.
@@ -140,6 +144,12 @@ func authIn(message []byte) (data []byte, isAuth bool) {
 	return data, err == nil
 }
 
+// isCredential takes all authentication data for one but a choice of room, since what a game's own exchange says is not known.
+func isCredential(message []byte) bool {
+	data, _ := authIn(message)
+	return len(data) > 0 && !bytes.HasPrefix(data, []byte(authPrefix))
+}
+
 func (s *stock) hear(message []byte) {
 	data, isAuth := authIn(message)
 	choice, chooses := bytes.CutPrefix(data, []byte(authPrefix))
@@ -233,6 +243,8 @@ func (s *stock) explain(reason ending.Reason) {
 	godot := s.gate.config.Godot
 	switch {
 	case godot == nil || reason == errElsewhere:
+	case reason == errExposed: // it is in an exchange, and a game's own gets this too, since ENet has no other way
+		s.send([]byte(reason.Text))
 	case s.authenticating():
 		s.say([]byte(reason.Text))
 	case godot.SayKicked != nil:

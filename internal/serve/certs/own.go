@@ -44,12 +44,17 @@ func folderOr(named string) (string, error) {
 	return filepath.Join(config, "deemster", "certificates"), err
 }
 
-// OwnFor returns the certificate in a folder, which it makes the first time. If no folder is named, a server that
-// listens on loopback needs none and gets nil, and one that cannot use the default folder gets one for this run.
+// OwnFor is OpenOwn, but a server that listens on loopback and names no folder needs none, and gets nil.
 func OwnFor(listen, folder string, log *slog.Logger) (*Own, error) {
 	if folder == "" && isLoopback(listen) {
 		return nil, nil
 	}
+	return OpenOwn(folder, log)
+}
+
+// OpenOwn returns the certificate in a folder, which it makes the first time. If none is named and the default cannot be used,
+// the certificate is for this run alone.
+func OpenOwn(folder string, log *slog.Logger) (*Own, error) {
 	fresh, err := selfSign()
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/deemster/deemster/internal/transport/enet"
 	"github.com/deemster/deemster/internal/transport/link"
 	"github.com/deemster/deemster/internal/transport/pipe"
+	"github.com/deemster/deemster/internal/transport/trust"
 	"github.com/deemster/deemster/internal/transport/udp"
 	"github.com/deemster/deemster/internal/transport/ws"
 	"github.com/deemster/deemster/internal/util/clock"
@@ -36,6 +37,8 @@ type Sockets struct {
 	Protocols  []string
 	Decompress func(dst, src []byte) (int, error)
 	Log        *slog.Logger
+	// PlainCredentials is as in ws.Config.
+	PlainCredentials bool
 	// Bell, if set, has messages passed on as soon as they arrive.
 	Bell *clock.Bell
 	// Web and Local may be nil.
@@ -78,7 +81,7 @@ func (config *Sockets) listen(host string, gate link.Acceptor, web http.Handler)
 	}
 	settings := ws.Config{
 		Limits: config.Limits, Quota: config.Quota, TLS: config.TLS, Subprotocols: config.Protocols, Origins: config.Origins, Log: config.Log,
-		Proxies: config.Proxies, Bell: config.Bell, Fallback: web,
+		Proxies: config.Proxies, PlainCredentials: config.PlainCredentials, Bell: config.Bell, Fallback: web,
 	}
 	if config.Own != nil {
 		settings.Fallback = config.Own.Before(web)
@@ -101,18 +104,31 @@ func (config *Sockets) listen(host string, gate link.Acceptor, web http.Handler)
 
 // hosts returns ENet on a socket: plain, inside DTLS, or one of each. They own the socket unless it fails.
 func (config *Sockets) hosts(socket link.Socket, gate link.Acceptor) ([]link.Transport, error) {
-	host := func(socket link.Socket, mtu uint32) link.Transport {
+	host := func(socket link.Socket, gate link.Acceptor, mtu uint32) *enet.Host {
 		return enet.NewHost(socket, gate, enet.Config{Limits: config.Limits, Quota: config.Quota, Seed: rand.Uint64(), Decompress: config.Decompress, MTU: mtu})
 	}
 	settings := dtls.Config{TLS: config.DTLS, Limits: config.Limits, Quota: config.Quota, Bell: config.Bell, Dropped: gate.Dropped}
+	// ENet knows a client by its address, so a new session there would otherwise read and write the last one's connections.
+	var encrypted *enet.Host
+	settings.Began = func(remote netip.AddrPort) { encrypted.Forget(remote) }
 	switch {
 	case config.DTLS != nil:
 		secure, err := dtls.Wrap(socket, settings)
-		return []link.Transport{host(secure, dtls.MTU)}, err
+		encrypted = host(secure, gate, dtls.MTU)
+		return []link.Transport{encrypted}, err
 	case config.Own != nil:
 		settings.TLS = config.Own.TLS
 		plain, secure, err := dtls.Share(socket, settings)
-		return []link.Transport{host(plain, 0), host(secure, dtls.MTU)}, err
+		encrypted = host(secure, gate, dtls.MTU)
+		return []link.Transport{host(plain, plainGate{gate}, 0), encrypted}, err
 	}
-	return []link.Transport{host(socket, 0)}, nil
+	return []link.Transport{host(socket, plainGate{gate}, 0)}, nil
+}
+
+// plainGate takes the clients of unencrypted ENet.
+type plainGate struct{ link.Acceptor }
+
+func (g plainGate) Accept(conn link.Conn, hello link.Hello) (link.Receiver, error) {
+	hello.Exposed = trust.IsPublic(hello.Remote.Addr())
+	return g.Acceptor.Accept(conn, hello)
 }

@@ -73,6 +73,9 @@ var Configure func(ctx context.Context, game, config any) (Config, error)
 // Adjust gives a *deemster.Config a last change to its server's settings. The root package sets it too.
 var Adjust func(config any, change func(*Config))
 
+// Announce has a *deemster.Config print how to reach its inspector. The root package sets it too.
+var Announce func(config any, to io.Writer)
+
 // Server serves one game, once.
 type Server struct {
 	// Admin may be set before Run.

@@ -21,7 +21,7 @@ const MTU = 1280 - 40 - 8 - 37
 // fragmentBytes keeps a handshake's datagrams, with their 25 bytes of headers, under 1,200 bytes.
 const fragmentBytes = 1150
 
-// Config holds the settings of Wrap. Every field is required.
+// Config holds the settings of Wrap. Every field is required, unless it says otherwise.
 type Config struct {
 	// TLS supplies Certificates or GetCertificate, with RSA or ECDSA keys. Clients show none of their own.
 	TLS *tls.Config
@@ -33,6 +33,9 @@ type Config struct {
 	Quota *link.Quota
 	// Bell, if set, is rung when a datagram has been decrypted.
 	Bell *clock.Bell
+	// Began, if set, is called from Receive for each new session, before any datagram passes through it. Whatever was
+	// begun at that address earlier may have been with somebody else.
+	Began func(remote netip.AddrPort)
 	// Dropped is like link.Acceptor's. It is called from Receive alone.
 	Dropped func(remote netip.AddrPort, cause string)
 }

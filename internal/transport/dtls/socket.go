@@ -97,6 +97,9 @@ func (s *socket) settle(shaking *session) bool {
 	if old := s.sessions[shaking.remote]; old != nil {
 		s.forget(old)
 	}
+	if s.config.Began != nil {
+		s.config.Began(shaking.remote)
+	}
 	if cause := s.quota.Take(shaking.remote.Addr()); cause != "" {
 		s.refuse(shaking, cause)
 	} else {

@@ -119,9 +119,7 @@ func (h *Host) pass(g *hostConn, head header, body []byte) {
 func (h *Host) admit(s *handshake) *hostConn {
 	// A client that gives its slot to a new connection has forgotten the old one.
 	if old := h.predecessor(s.remote, s.out.slot()); old != nil {
-		old.agreed = true
-		old.end(causeReplaced)
-		h.remove(old)
+		h.replace(old)
 	}
 	if h.closed {
 		return nil
@@ -147,6 +145,20 @@ func (h *Host) admit(s *handshake) *hostConn {
 		h.accepted++
 	}
 	return g
+}
+
+// Forget ends the connections from an address without a word, since whoever is there now is another client.
+func (h *Host) Forget(addr netip.AddrPort) {
+	addr = unmapped(addr)
+	for h.byAddr[addr] != nil {
+		h.replace(h.byAddr[addr])
+	}
+}
+
+func (h *Host) replace(old *hostConn) {
+	old.agreed = true
+	old.end(causeReplaced)
+	h.remove(old)
 }
 
 // predecessor is the connection that the client at addr keeps, or kept, in its own slot.

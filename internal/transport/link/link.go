@@ -28,6 +28,8 @@ const (
 // Hello is what a client said while it connected.
 type Hello struct {
 	Remote netip.AddrPort
+	// Exposed says that what the client sends crosses a public network in the clear.
+	Exposed bool
 	// Stream is true on WebSocket and false on ENet.
 	Stream bool
 	// Data is ENet's connect data. Once a stock Godot client is admitted, it is that one's peer id on either transport.

@@ -16,7 +16,7 @@ const (
 	forwardedFor    = "X-Forwarded-For"
 	forwardedHost   = "X-Forwarded-Host"
 	forwardedPrefix = "X-Forwarded-Prefix"
-	// forwardedProto is taken from anyone, since it changes nothing but the reply to its own sender.
+	// forwardedProto is taken from anyone for BaseURL, since that changes nothing but the reply to its own sender.
 	forwardedProto = "X-Forwarded-Proto"
 )
 

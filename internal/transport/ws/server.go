@@ -46,6 +46,8 @@ type Config struct {
 	Origins []string
 	// Proxies may say who their clients are. Every limit, Hello.Remote and the Fallback then get the client's address.
 	Proxies Proxies
+	// PlainCredentials lets a request have an Authorization header though it has crossed a public network in the clear.
+	PlainCredentials bool
 	// Bell, if set, is rung when there is something to poll.
 	Bell *clock.Bell
 	// Fallback serves requests that are not upgrades. Nil answers with a line on what this port is.

@@ -3,7 +3,6 @@ package ws
 import (
 	"bufio"
 	"bytes"
-	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -23,16 +22,18 @@ import (
 // client from Backlog and fill with stale state.
 const kernelBytes = 64 << 10
 
+const causeExposed = "an Authorization header came unencrypted from a public address: use https://, " +
+	"name a TLS proxy with --proxy, or start the server with --allow-plain-credentials"
+
 // ExplainPort is the default Fallback.
 func ExplainPort(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, "This is a Deemster game server. Connect to it from a game, over WebSocket.\n")
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	r = sniff.WithTLS(r, connOf(r))
+	exposed := s.config.Proxies.Exposed(r)
 	r, cause := s.forwarding.rewrite(r)
-	if secure, ok := sniff.Unwrap(connOf(r)).(*tls.Conn); ok && r.TLS == nil {
-		r.TLS = new(secure.ConnectionState())
-	}
 	remote := remoteOf(r)
 	refuse := func(status int, cause string) {
 		s.report(remote, cause)
@@ -44,6 +45,10 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.halfOpen.charge(connOf(r), remote)
+	if exposed && !s.config.PlainCredentials && r.Header.Get("Authorization") != "" {
+		refuse(http.StatusForbidden, causeExposed)
+		return
+	}
 	if !isUpgrade(r) {
 		s.config.Fallback.ServeHTTP(w, r)
 		return
@@ -65,7 +70,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	// halfOpen stops counting this goroutine at the upgrade.
 	s.running.Add(1)
 	defer s.running.Done()
-	hello := link.Hello{Remote: remote, Stream: true, Path: r.URL.Path, Query: r.URL.RawQuery, Subprotocol: subprotocol}
+	hello := link.Hello{Remote: remote, Exposed: exposed, Stream: true, Path: r.URL.Path, Query: r.URL.RawQuery, Subprotocol: subprotocol}
 	s.upgrade(w, r, hello, origin != "")
 }
 
