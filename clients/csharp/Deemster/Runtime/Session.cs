@@ -11,6 +11,9 @@ namespace Deemster
     {
         private const double SlowPace = 0.9, MaxCatchUpSeconds = 0.25;
 
+        /// <summary>With this to spare, a game that updates exactly once in each step gets one step each time.</summary>
+        private const double Rounding = 1e-6;
+
         private readonly Connection connection;
         private readonly Action<Happening> deliver;
         private readonly Teller teller;
@@ -170,9 +173,9 @@ namespace Deemster
         {
             var pace = Header.TooFast ? SlowPace : 1;
             phase += Math.Min(elapsed, MaxCatchUpSeconds) * Schema.TickRate * pace;
-            while (phase >= 1)
+            while (phase >= 1 - Rounding)
             {
-                phase--;
+                phase = Math.Max(phase - 1, 0);
                 if (!Header.Paused && Inputs.Number(Timeline.Seen) is { } input)
                 {
                     Prediction.Step(input);

@@ -64,7 +64,7 @@ namespace Deemster.Control
         /// <summary>Brings back a row that a step has removed and the server has not.</summary>
         public void Review(Forecast forecast, long answered)
         {
-            if (forecast.RemovedBy > 0 && forecast.Born == 0 && answered >= forecast.RemovedBy + (tickRate + 3) / 4)
+            if (forecast.RemovedBy > 0 && forecast.Born == 0 && answered > forecast.RemovedBy + tickRate / 4)
             {
                 Restore(forecast);
             }
@@ -101,7 +101,7 @@ namespace Deemster.Control
                     spawns.RemoveAt(index);
                 }
             }
-            while (events.Count > 0 && events[0].Input + Reach < answered)
+            while (events.Count > 0 && events[0].Input + Reach <= answered)
             {
                 events.RemoveAt(0);
             }

@@ -9,7 +9,7 @@ namespace Deemster.Control
     internal sealed class Prediction
     {
         /// <summary>A correction shrinks to 37% in this time, and so is all but gone after 100 ms.</summary>
-        private const double FadeSeconds = 0.04;
+        private const double FadeSeconds = 0.035;
 
         /// <summary>A smaller correction is only the rounding of floats.</summary>
         private const double Negligible = 1e-6;
@@ -218,6 +218,8 @@ namespace Deemster.Control
                     Steps(stepping.Row)?.Drive(tick, input, numbered ? stepping.Last : stepping.After);
                 }
             }
+            // A press's early run is only its own step's first. That of the tables' steps comes when it is numbered.
+            guessing = mayGuess && numbered;
             for (var index = 0; index < forecasts.Count; index++)
             {
                 stepping = forecasts[index];

@@ -6,12 +6,12 @@ namespace Deemster.Wire
     /// <summary>What a WELCOME says of the game.</summary>
     internal sealed class Schema
     {
-        private const int MaxTickRate = 1000;
+        private const int MaxTickRate = 1000, MinMessage = 64;
 
         public Schema(Json welcome)
         {
             TickRate = Whole(welcome["tick_rate"], 1, MaxTickRate);
-            MaxMessage = Whole(welcome["max_message"], 0, int.MaxValue);
+            MaxMessage = Whole(welcome["max_message"], MinMessage, int.MaxValue);
             Extend(welcome);
             Requests.Extend(welcome["requests"]);
             Events.Extend(welcome["events"]);
