@@ -23,6 +23,10 @@ spared = $(if $(PLAIN),$(shell go list $(PLAIN)))
 test-plain test-race test-csharp compile-race lint typecheck cross: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 test-race compile-race: export CGO_ENABLED := 1
 
+# SQLite and its C library are translated C, whose memory is outside Go's heap, where the race detector does not look.
+# Instrumented, they would only be several times slower. The driver around them is instrumented.
+race = -race $(foreach translated,modernc.org/sqlite/lib modernc.org/libc/...,-gcflags='$(translated)=-race=false -dwarf=false')
+
 .PHONY: test test-plain test-race compile-race test-js test-csharp programs compiler
 .PHONY: lint lint-gdscript lint-js format-js lint-csharp format-csharp typecheck cross fuzz bench soak dist
 
@@ -37,11 +41,11 @@ test-plain: programs
 	@$(call go-test,$(filter $(spared),$(chosen)))
 
 test-race: programs compiler
-	@$(call go-test,$(filter-out $(spared),$(chosen)),-race)
+	@$(call go-test,$(filter-out $(spared),$(chosen)),$(race))
 
 # All that test-race compiles, without linking or running it.
 compile-race: compiler
-	go list -race -export -test -deps $(filter-out $(spared),$(chosen)) >/dev/null
+	go list $(race) -export -test -deps $(filter-out $(spared),$(chosen)) >/dev/null
 
 # OpenSSL is the DTLS client that is not ours.
 programs:
@@ -60,10 +64,8 @@ test-js:
 test-csharp: programs
 	@$(call go-test,$(csharp))
 
-# The linter's cache holds absolute paths, so two checkouts that shared one would be given each other's findings.
-lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.lint-cache
 lint:
-	linter=$$(tools/install-linter) && "$$linter" run $(PKGS)
+	tools/lint-go $(PKGS)
 
 lint-gdscript:
 	tools/lint-gdscript
