@@ -31,6 +31,9 @@ func TestTheContainerFileNeedsNoClone(t *testing.T) {
 		}
 		return string(out)
 	}
+	for _, system := range []string{"linux", "darwin", "windows"} { // go.mod has what each of them imports
+		run("env", "GOOS="+system, "go", "list", "-mod=readonly", "-deps", "-f", `{{""}}`, ".")
+	}
 	text, _ := os.ReadFile(filepath.Join(dir, "Dockerfile"))
 	for line := range strings.Lines(string(text)) {
 		switch words := strings.Fields(strings.ReplaceAll(line, "=/deemster", "="+unpacked)); {

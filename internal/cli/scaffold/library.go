@@ -56,11 +56,14 @@ func (l Library) goMod(path string) ([]byte, error) {
 // Resolve has the go command complete a new game's go.mod and go.sum. Unlike "go mod tidy", it fetches only what the
 // game and its tests import, and not the databases that the library's own tests do. It then calls [Pack].
 func Resolve(ctx context.Context, dir string) error {
-	list := exec.CommandContext(ctx, "go", "list", "-mod=mod", "-test", "-deps", "-f", `{{""}}`, ".")
-	list.Dir = dir
-	list.Env = append(list.Environ(), "GOWORK=off")
-	if out, err := list.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
+	// Each system imports other modules, and a game that is made on one is also built on or for the others.
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		list := exec.CommandContext(ctx, "go", "list", "-mod=mod", "-test", "-deps", "-f", `{{""}}`, ".")
+		list.Dir = dir
+		list.Env = append(list.Environ(), "GOWORK=off", "GOOS="+system, "GOARCH=amd64")
+		if out, err := list.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, out)
+		}
 	}
 	_, err := Pack(ctx, dir)
 	return err
