@@ -117,6 +117,21 @@ trial-capture:
 	GODOT=$${GODOT:-$$(tools/install-godot)} DEEMSTER='$(CACHE)/trial/deemster' SHOOTER='$(CACHE)/trial/shooter' \
 		go test -tags trial -count=1 -v -exec '$(CURDIR)/tools/two-hosts' -run TestCapture ./clients
 
+# The tests of each package that opens a page, with Firefox for Chromium.
+.PHONY: trial-firefox trial-wine
+with-pages = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' $(PKGS) | awk '/testkit\/browsertest/ {print $$1}')
+trial-firefox: TESTFLAGS += -count=1 -p 1
+trial-firefox: programs
+	@test -n "$$FIREFOX" || tools/install-program '$(CACHE)' firefox-esr
+	@export FIREFOX=$${FIREFOX:-firefox-esr}; $(call go-test,$(or $(with-pages),$(error no test in PKGS opens a page)))
+
+# Without their paths, the packages that are compiled here also serve the Go that runs under Wine.
+trial-wine: export GOFLAGS := -trimpath -gcflags=all=-dwarf=false -ldflags=-w
+trial-wine:
+	tools/build-for-wine '$(CACHE)/trial/windows'
+	WINE=$${WINE:-$$(tools/install-wine)} WINDOWS_PROGRAMS='$(CACHE)/trial/windows' \
+		go test -vet=off -tags trial -count=1 -v -timeout 1h -run TestWine $(TESTFLAGS) ./cmd/deemster
+
 # A release, in dist/. Its version is that of clients/js/package.json.
 dist:
 	@tools/install-program '$(CACHE)' zip
