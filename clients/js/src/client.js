@@ -27,6 +27,8 @@ const TURN_SILENCE = 2;
 const RETRY = 0.5;
 /** A client that a server has put off waits for up to this much longer, so that all do not come at once. */
 const SPREAD = 1.5;
+/** The same for one that keeps trying when it would otherwise have given up. */
+const LATE_SPREAD = 4;
 /** After this long without an update the client takes the tab to be hidden, and runs by itself. */
 const UNATTENDED = 0.25;
 
@@ -47,6 +49,7 @@ export class Client {
   #game;
   #options;
   #choice;
+  #keepTrying;
   #back;
   #route;
   #prepare;
@@ -64,15 +67,17 @@ export class Client {
   /**
    * @param {Platform} platform
    * @param {Callbacks} callbacks
-   * @param {{address: string, game?: string, choice: string, options?: import("./messages.js").Options, credential: string}} settings
+   * @param {{address: string, game?: string, choice: string, options?: import("./messages.js").Options, credential: string,
+   *   keepTrying: boolean}} settings
    * @param {(session: Session) => void} prepare called with each new session, before the game hears of it
    */
-  constructor(platform, callbacks, { address, game, choice, options, credential }, prepare) {
+  constructor(platform, callbacks, { address, game, choice, options, credential, keepTrying }, prepare) {
     this.#platform = platform;
     this.#callbacks = callbacks;
     this.#game = game;
     this.#options = options;
     this.#choice = choice;
+    this.#keepTrying = keepTrying;
     this.#back = platform.memory?.recall(choice);
     this.#route = new Route(address, choice);
     this.credential = credential;
@@ -205,7 +210,7 @@ export class Client {
   #dismissed(close) {
     const code = typeof close.code === "string" && close.code ? close.code : CloseCode.REFUSED;
     const reason = typeof close.reason === "string" && close.reason ? close.reason : "the server ended the session";
-    if (!this.session || !isPassing(code)) return this.#end({ code, reason });
+    if (!isPassing(code)) return this.#end({ code, reason });
     this.#putOff = { code, reason };
     this.#lose(this.#platform.now());
   }
@@ -270,15 +275,26 @@ export class Client {
    */
   #lose(time) {
     this.#hangUp();
-    const { address, home } = this.#route;
-    if (!this.session) return this.#end({ code: CloseCode.UNREACHABLE, reason: `could not connect to ${address}` });
-    const patience = this.session.schema.grace * (this.#putOff ? RESTART_GRACES : 1);
+    const outage = this.#outage(time);
+    if (outage && !this.#keepTrying) return this.#end(outage);
     if (this.status === "connected") this.#startGrace(time);
-    else if (time >= this.#lostAt + patience) {
-      return this.#end(this.#putOff ?? { code: CloseCode.LOST, reason: `lost the connection to ${home}` });
-    }
-    if (this.#putOff) this.#retryAt = time + RETRY + SPREAD * this.#platform.random();
+    if (outage || this.#putOff)
+      this.#retryAt = time + RETRY + (outage ? LATE_SPREAD : SPREAD) * this.#platform.random();
     this.#route.turn();
+  }
+
+  /**
+   * Returns why a client would give up at the end of a connection, or null while it has patience left.
+   * @param {number} time
+   * @returns {Closing | null}
+   */
+  #outage(time) {
+    const { address, home } = this.#route;
+    if (!this.session)
+      return this.#putOff ?? { code: CloseCode.UNREACHABLE, reason: `could not connect to ${address}` };
+    const patience = this.session.schema.grace * (this.#putOff ? RESTART_GRACES : 1);
+    if (this.status === "connected" || time < this.#lostAt + patience) return null;
+    return this.#putOff ?? { code: CloseCode.LOST, reason: `lost the connection to ${home}` };
   }
 
   /**

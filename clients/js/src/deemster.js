@@ -7,6 +7,7 @@ import { cutMark } from "./trust.js";
 
 export { guestKey } from "./browser.js";
 export { CloseCode } from "./closing.js";
+export { showRefusals, showStatus } from "./notices.js";
 export { asGodot } from "./variant.js";
 
 /**
@@ -30,14 +31,15 @@ export { asGodot } from "./variant.js";
  * @param {string | URL | null} [address] "host:port", or a ws:// or wss:// URL. The default is the page's own host,
  *   with the path under which a proxy there served this client. A public address has to be wss://,
  *   or to end in "#insecure".
- * @param {{game?: string, choice?: string, options?: Options, credential?: string, comeBack?: boolean}} [settings] With `game`, a server
+ * @param {{game?: string, choice?: string, options?: Options, credential?: string, comeBack?: boolean,
+ *   keepTrying?: boolean}} [settings] With `game`, a server
  *   that runs another game turns the client away. `choice` is the room: a kind ("match"), a name ("match/friday"), a new one
  *   ("match/new") or a code ("code/K7QX2M"). `credential` is what to log in with: `guestKey()` or a JWT, as the server asks.
  *   `options` has properties that the room is to have, and arguments for each join. With `comeBack: false` nothing is stored, and
- *   closing or reloading the page leaves the game.
+ *   closing or reloading the page leaves the game. With `keepTrying` it waits for a server that is away, however long that takes.
  * @returns {Room}
  */
-export function connect(address, { game, choice, options, credential, comeBack = true } = {}) {
+export function connect(address, { game, choice, options, credential, comeBack = true, keepTrying } = {}) {
   const [place, mark] = cutMark(address);
   const url = socketURL(place, globalThis.location);
   const open = new AbortController();
@@ -50,6 +52,7 @@ export function connect(address, { game, choice, options, credential, comeBack =
     choice,
     options,
     credential,
+    keepTrying,
   });
   listen("pagehide", ({ persisted }) => (memory ? memory.mark(true) : persisted || room.close()));
   listen("pageshow", () => memory?.mark(false));

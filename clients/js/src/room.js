@@ -45,9 +45,10 @@ export class Room {
   /**
    * @param {Platform} platform
    * @param {string} address a WebSocket URL
-   * @param {{game?: string, choice?: string, options?: import("./messages.js").Options, credential?: string}} [settings]
+   * @param {{game?: string, choice?: string, options?: import("./messages.js").Options, credential?: string,
+   *   keepTrying?: boolean}} [settings]
    */
-  constructor(platform, address, { game, choice = "", options, credential = "" } = {}) {
+  constructor(platform, address, { game, choice = "", options, credential = "", keepTrying = false } = {}) {
     this.#callbacks = new Callbacks(ROOM_CALLBACKS, platform.report);
     const facets = new Facets(new Callbacks(OBJECT_CALLBACKS, platform.report));
     /** @readonly The objects of a gateway's game. Any other game has none. */
@@ -58,6 +59,7 @@ export class Room {
       choice: checked(choice, "choice"),
       options,
       credential: checked(credential, "credential"),
+      keepTrying,
     };
     this.#client = new Client(platform, this.#callbacks, settings, (session) => {
       session.facets = facets;

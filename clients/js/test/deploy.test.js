@@ -35,6 +35,35 @@ test("a client that is put off tries at uneven intervals, and gives up after fou
   assert.equal(rig.room.closeCode, "stopping");
 });
 
+test("a client that keeps trying outlasts any outage at a slow pace, also before its first welcome", () => {
+  const busy = json(4, { code: "busy" });
+  for (const greeting of [null, welcome]) {
+    for (const fail of [(rig) => rig.socket.ended(), (rig) => rig.receive(stopping), (rig) => rig.receive(busy)]) {
+      const rig = new Rig(greeting, { keepTrying: true });
+      const attempts = [];
+      while (attempts.length < 30 && rig.room.status !== "closed") {
+        const before = rig.socket;
+        fail(rig);
+        while (rig.socket === before && rig.room.status !== "closed") rig.run(1);
+        attempts.push(rig.time);
+      }
+      assert.equal(rig.room.status, greeting ? "reconnecting" : "connecting");
+      const waits = attempts.slice(-10).map((at, i) => at - attempts.at(i - 11));
+      assert.ok(Math.max(...waits) > 2.1 && waits.every((wait) => wait >= 0.5 && wait < 4.6), String(waits));
+      rig.greet(welcome);
+      assert.equal(rig.room.status, "connected");
+      rig.receive(json(4, { code: "kicked" }));
+      assert.equal(rig.room.closeCode, "kicked");
+    }
+  }
+});
+
+test("a first connection that is put off closes with that code", () => {
+  const rig = new Rig(null);
+  rig.receive(stopping);
+  assert.deepEqual([rig.room.closeCode, rig.room.reason], ["stopping", "the server is stopping"]);
+});
+
 test("only the code decides whether a client tries again", () => {
   for (const [code, status] of Object.entries({ busy: "reconnecting", kicked: "closed", unheard_of: "closed" })) {
     const rig = new Rig();
