@@ -112,6 +112,7 @@ func TestThePageHasFiveThousandEntitiesAtPhoneWidth(t *testing.T) {
 	page.Press("4")
 	says(t, page, "#ownership", "Wool")
 	fits("the ownership table")
+	page.Wait(`(card => card.scrollWidth <= card.clientWidth)(document.querySelector("#ownership"))`)
 }
 
 func TestThePageStepsThroughAReplay(t *testing.T) {

@@ -65,7 +65,9 @@ element("ban-list").onclick = ({ target }) => {
   show(element("lift-title"), `Lift the ${kind} of `, h("bdi", {}, address ?? identity), "?");
   show(
     element("lift-note"),
-    address ? "Those who have one of their own keep it." : "That of any address which was set with it goes too.",
+    address
+      ? `A player with a ${kind} of its own keeps that.`
+      : `This also lifts any ${kind} of an address that was set with it.`,
   );
   show(element("lift-result"));
   onOrder("lift-form", "lift-result", async () => {

@@ -23,6 +23,9 @@ function writer(field) {
   ];
 }
 
+/** A narrow screen leaves out the dashes. @param {import("./dom.js").Child} child */
+const cellOrDash = (child) => (child ? cell(child) : h("td", { class: "dash" }, muted("–")));
+
 /** @param {import("./api.js").Room} room */
 export function showOwnership({ tables }) {
   const groups = tables.map(({ name, sight, fields }) =>
@@ -46,9 +49,9 @@ export function showOwnership({ tables }) {
           cell(field.name, field.audited && [" ", tag("audited")]),
           cell(writer(field)),
           cell(field.audience === "everyone" ? field.audience : tag(field.audience, "note")),
-          cell(bounds(field) || muted("–")),
-          cell(field.saved ? tag("saved", "good") : muted("–")),
-          cell(field.step || muted("–")),
+          cellOrDash(bounds(field)),
+          cellOrDash(field.saved && tag("saved", "good")),
+          cellOrDash(field.step),
           cell(muted(h("span", { class: "value" }, field.type))),
         ),
       ),
