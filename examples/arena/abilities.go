@@ -20,7 +20,7 @@ type Heal struct{}
 
 func (a *arena) declareAbilities() {
 	a.abilities = perPlayer(a.game, Abilities{})
-	deemster.HandleAvatar(a.game, a.player, a.heal)
+	deemster.HandleAvatar(a.game, a.player, a.heal).TellRefusals()
 
 	node := a.project.Node("Abilities")
 	godot.State[Abilities](node.RPC("_broadcast_heal_cooldown", "Heal"))

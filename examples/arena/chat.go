@@ -68,8 +68,8 @@ type Ignore struct {
 func (a *arena) declareChat() {
 	a.voices = perPlayer(a.game, Voice{})
 	a.lines = deemster.DeclareEvent[Line](a.game)
-	deemster.HandleAvatar(a.game, a.voices.Avatar, a.say).Limit(chatBurst, chatPeriod)
-	deemster.HandleAvatar(a.game, a.voices.Avatar, a.ignore)
+	deemster.HandleAvatar(a.game, a.voices.Avatar, a.say).Limit(chatBurst, chatPeriod).TellRefusals()
+	deemster.HandleAvatar(a.game, a.voices.Avatar, a.ignore).TellRefusals()
 	a.game.OnLeave(a.forget)
 
 	node := a.project.Node("Chat")

@@ -47,7 +47,7 @@ type Hit struct {
 
 func (a *arena) declareCombat() {
 	a.hits = deemster.DeclareEvent[Hit](a.game)
-	deemster.HandleAvatar(a.game, a.player, a.attack)
+	deemster.HandleAvatar(a.game, a.player, a.attack).TellRefusals()
 
 	node := a.project.Node("Combat")
 	godot.Request[Attack](node.RPC("_client_request_attack"))

@@ -40,8 +40,8 @@ func (a *arena) declareInventory() {
 		a.loadouts.SpawnAvatar(tx, peer, Loadout{Weapon: sword, Equipped: item})
 		return a.give(tx, peer, item)
 	})
-	deemster.HandleAvatar(a.game, a.player, a.equip)
-	deemster.HandleAvatar(a.game, a.player, a.drink)
+	deemster.HandleAvatar(a.game, a.player, a.equip).TellRefusals()
+	deemster.HandleAvatar(a.game, a.player, a.drink).TellRefusals()
 
 	// A call that carries a see=owner field goes to the owner alone, so Loadout has one for each audience.
 	node := a.project.Node("Inventory")

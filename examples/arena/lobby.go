@@ -40,8 +40,8 @@ type SetReady struct{ Ready bool }
 func (a *arena) declareLobby() {
 	a.members = deemster.Declare[Member](a.game)
 	a.game.OnJoin(a.admit)
-	deemster.HandleAvatar(a.game, a.player, a.chooseTeam)
-	deemster.HandleAvatar(a.game, a.player, a.setReady)
+	deemster.HandleAvatar(a.game, a.player, a.chooseTeam).TellRefusals()
+	deemster.HandleAvatar(a.game, a.player, a.setReady).TellRefusals()
 
 	node := a.project.Node("Lobby")
 	godot.State[Member](node.RPC("_broadcast_member", "owner", "Name", "Team", "Ready")).

@@ -25,7 +25,9 @@ const tickRate = 60
 func main() {
 	a := newArena()
 	flag.IntVar(&a.capacity, "max-players", maxPlayers, "the `number` of players that the room takes")
-	deemster.Main(a.game, a.config())
+	config := a.config()
+	config.Listen = ":7500"
+	deemster.Main(a.game, config)
 }
 
 func (a *arena) config() deemster.Config {

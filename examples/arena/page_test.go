@@ -11,17 +11,20 @@ import (
 	"github.com/deemster/deemster/examples/arena/rules"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
 // A page is the real page in a real Chromium. Its scripts find the exports of web/game.js as globals.
 type page struct {
 	*browsertest.Page
+	site *pagetest.Site
 	peer deemster.Peer
 }
 
 func visit(t *testing.T, server *servetest.Server) page {
-	p := page{Page: browsertest.Open(t, "http://"+server.Addr.String(), browsertest.Viewport{})}
+	site := pagetest.NewSite(t, server)
+	p := page{Page: browsertest.Open(t, site.URL, browsertest.Viewport{}), site: site}
 	p.Do(`
 		Object.assign(window, await import("/game.js"));
 		await predicting;
@@ -158,9 +161,13 @@ func TestAPageAndGodotPlayAMatch(t *testing.T) {
 			t.Errorf("an honest player's %s was refused: %v", entry.Request, entry.Refusal)
 		}
 	}
-	web.AllowErrors("WebSocket connection to")
-	server.Stop()
-	web.shows("status", "Reconnecting…")
+
+	web.Do(`
+		for (let lines = 0; lines < 10; lines++) {
+			document.getElementById("words").value = "gg";
+			document.getElementById("say").requestSubmit();
+		}`)
+	pagetest.Shows(web.Page, "#deemster-refusal", "Not so fast.")
 }
 
 // strafes has the host run up and down in reach of a bow, and keeps everyone in full strength.
@@ -285,4 +292,17 @@ func TestADashAndADartShowInTheFrameOfThePress(t *testing.T) {
 	var counts [2]int
 	web.EvalInto(`[seen.darts.size, seen.dashes]`, &counts)
 	equal(t, "the darts and the dashes that were shown in all", counts, [2]int{throws, 1})
+
+	web.chooseBuyer()
+	web.site.ComesBack(web.Page, func() *servetest.Server {
+		next := newArena()
+		next.game.HostPlays()
+		return serve(t, next)
+	})
+	web.shows("roster", "Lobby")
+	equal(t, "the buyer, whose number is another's now,", web.Eval(`document.getElementById("buyer").value`), "")
+	web.click("#wares", "Bow")
+	web.shows("bag", "Bow")
+	web.Close()
+	pagetest.FitsAPhone(browsertest.Open(t, web.site.URL, pagetest.Phone), "#needs", "needs a keyboard")
 }

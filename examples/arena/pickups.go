@@ -39,7 +39,7 @@ func (a *arena) declarePickups() {
 		a.pickups.Spawn(tx, due)
 		return nil
 	})
-	deemster.HandleAvatar(a.game, a.player, a.take)
+	deemster.HandleAvatar(a.game, a.player, a.take).TellRefusals()
 
 	node := a.project.Node("Pickups")
 	godot.State[Pickup](node.RPC("_broadcast_pickup", "self", "Kind", "Position")).OnRemove(node.RPC("_broadcast_pickup_gone", "self"))

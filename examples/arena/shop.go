@@ -59,7 +59,7 @@ func (a *arena) declareShop() {
 	deemster.HandleQuery(a.game, func(*deemster.Tx, deemster.Peer, Browse) (Catalogue, error) {
 		return Catalogue{wares}, nil
 	}).Limit(tickRate, time.Second)
-	deemster.HandleAvatar(a.game, a.player, a.buy)
+	deemster.HandleAvatar(a.game, a.player, a.buy).TellRefusals()
 
 	node := a.project.Node("Shop")
 	godot.State[Wallet](node.RPC("_broadcast_gold", "Gold"))

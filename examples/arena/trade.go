@@ -44,8 +44,8 @@ func (a *arena) declareTrade() {
 		}
 		return self.Remove(tx)
 	})
-	deemster.Handle(a.game, a.propose).Limit(5, 5*time.Second)
-	deemster.HandleAvatar(a.game, a.player, a.accept)
+	deemster.Handle(a.game, a.propose).Limit(5, 5*time.Second).TellRefusals()
+	deemster.HandleAvatar(a.game, a.player, a.accept).TellRefusals()
 	deemster.Handle(a.game, func(tx *deemster.Tx, _ deemster.Peer, ask Decline) error {
 		return ask.Offer.Remove(tx) // a request can name only what its sender sees
 	})

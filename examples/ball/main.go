@@ -10,4 +10,4 @@ import (
 //go:embed web
 var web embed.FS
 
-func main() { deemster.Main(newGame(), deemster.Config{Web: web}) }
+func main() { deemster.Main(newGame(), deemster.Config{Listen: ":7500", Web: web}) }

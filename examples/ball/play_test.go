@@ -7,6 +7,7 @@ import (
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/check"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
@@ -17,14 +18,13 @@ func serve(t *testing.T) *servetest.Server {
 	return servetest.StartReplayed(t, func() (*deemster.Game, deemster.Config) { return newGame(), deemster.Config{Web: web} })
 }
 
-func open(t *testing.T, server *servetest.Server) page {
+func open(t *testing.T, site *pagetest.Site) page {
 	t.Helper()
-	p := page{browsertest.Open(t, "http://"+server.Addr.String(), browsertest.Viewport{Width: 390, Height: 720})}
+	p := page{browsertest.Open(t, site.URL, pagetest.Phone)}
 	p.Do(`
 		window.room = (await import("/main.js")).room;
 		window.drawn = () => new DOMPoint().matrixTransform(document.getElementById("ball").transform.baseVal[0].matrix);`)
 	p.Wait(`window.ball = room.all("Ball")[0]`)
-	p.says("status", "connected")
 	return p
 }
 
@@ -50,7 +50,9 @@ func (p page) pointAt(place string) {
 func TestTheBallKeepsMovingAsItChangesHands(t *testing.T) {
 	t.Parallel()
 	server := serve(t)
-	pages := []page{open(t, server), open(t, server)}
+	site := pagetest.NewSite(t, server)
+	pages := []page{open(t, site), open(t, site)}
+	pagetest.FitsAPhone(pages[0].Page, "#help", "Grab the ball")
 	var token int
 	pages[0].EvalInto("ball.token", &token)
 	pages[0].seesItRoll("The server", token)
@@ -66,17 +68,30 @@ func TestTheBallKeepsMovingAsItChangesHands(t *testing.T) {
 
 	pages[1].Click("#pass")
 	pages[1].says("holder", "You")
+	pages[1].ClickAgain() // a double click, whose second half finds "Give it to the server" there
+	pages[1].seesItRoll("You", token+2)
 	pages[1].Click("#pass")
 	pages[1].seesItRoll("The server", token+3)
 	if refused := server.Refusals(deemster.CodeBounds, check.CodeMagnitude); len(refused) > 0 {
 		t.Errorf("an honest holder was overruled: %v", refused[0].Refusal)
 	}
+
+	server.Wait("the page says why a hasty claim has failed", func() bool {
+		pages[1].Do(`ball.claim(); ball.release(); await ball.claim()`)
+		return pages[1].Eval(`/quicker|half a second/.test(document.getElementById("deemster-refusal")?.innerText)`) == true
+	})
+
+	site.ComesBack(pages[1].Page, func() *servetest.Server { return serve(t) })
+	pages[1].Wait(`document.getElementById("handovers").children.length === 1`)
+	pages[1].Click("#pass")
+	pages[1].says("holder", "You")
 }
 
 func TestAGrabbedBallFollowsTheHandAndRollsOnWhenLetGo(t *testing.T) {
 	t.Parallel()
 	server := serve(t)
-	holder, other := open(t, server), open(t, server)
+	site := pagetest.NewSite(t, server)
+	holder, other := open(t, site), open(t, site)
 	server.Wait("the ball is caught", func() bool {
 		holder.MouseUp()
 		holder.pointAt("drawn()")

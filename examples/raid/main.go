@@ -20,7 +20,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	deemster.Main(newRaid(shop.URL).game, configWith(shop))
+	config := configWith(shop)
+	config.Listen = ":7500"
+	deemster.Main(newRaid(shop.URL).game, config)
 }
 
 func configWith(shop *mockshop.Shop) deemster.Config {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deemster/deemster/client"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/login"
@@ -63,15 +64,17 @@ func TestTheGameInBrowsers(t *testing.T) {
 	config := configWith(shop)
 	config.Store = store.At(storetest.SQLite(t))
 	server := servetest.Start(t, newRaid(shop.URL).game, config)
-	open := func(name string, width int) page {
-		p := page{browsertest.Open(t, "http://"+server.Addr.String()+"/?profile="+name, browsertest.Viewport{Width: width, Height: 800})}
+	site := pagetest.NewSite(t, server)
+	open := func(name string, viewport browsertest.Viewport) page {
+		p := page{browsertest.Open(t, site.URL+"/?profile="+name, viewport)}
 		p.says("wallet", "Nameless")
 		p.Fill("#name", name)
 		p.Click("#rename button")
 		p.says("wallet", name)
 		return p
 	}
-	ann, bob := open("ann", 900), open("bob", 390)
+	ann, bob := open("ann", browsertest.Viewport{Width: 900, Height: 800}), open("bob", pagetest.Phone)
+	pagetest.FitsAPhone(bob.Page, "#help", "race for scrap")
 	search(t, server, "cat")
 	search(t, server, "dan")
 
@@ -82,14 +85,20 @@ func TestTheGameInBrowsers(t *testing.T) {
 	ann.says("craft-text", "Armour in")
 	ann.Click("#buy")
 	ann.says("wallet", "50 gems")
+	ann.ClickAgain() // a double click, which the count of gems below would show
 	bob.Click("#daily")
 	bob.Fill("#friend", "ann")
 	bob.Click("#give button")
 	ann.says("news", "came in the mail from bob")
 	ann.Click(`#players .row:has-text("bob") button`)
 	bob.Click(`#players button:has-text("Accept")`)
+	bob.says("players", "Leave party")
+	bob.ClickAgain() // whose second half finds that button there
 	ann.says("players", "Leave party")
 	ann.says("ladder", "4. ")
+	bob.Do(`
+		const half = new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true });
+		if (document.getElementById("another").dispatchEvent(half)) throw new Error("a double click opens two players");`)
 	ann.screenshot("camp")
 	bob.screenshot("camp-phone")
 
@@ -100,9 +109,31 @@ func TestTheGameInBrowsers(t *testing.T) {
 	bob.Wait("!window.old")
 	bob.says("phase", ":")
 	bob.screenshot("match-phone")
+	pagetest.FitsAPhone(bob.Page, "#match p", "hold the field")
 	bob.Click("#cheat")
-	bob.says("status", "speed hack")
+	bob.says("deemster-status", "speed hack")
+	bob.screenshot("banned-phone")
+	bob.Do("window.old = true")
+	bob.Click("#deemster-status button")
+	bob.Wait("!window.old")
+	bob.says("deemster-status", "banned")
 	ann.Click("#give-up")
 	ann.says("players", "Nobody else")
 	ann.says("wallet", "rating 984")
+	ann.says("wallet", "· 50 gems")
+
+	// The server stops between a payment and its receipt.
+	ann.Do(`
+		const real = fetch;
+		window.fetch = async (...args) => {
+			const paid = new Response(await (await real(...args)).text());
+			return new Promise((resolve) => (window.deliver = () => resolve(paid)));
+		};`)
+	ann.Click("#buy")
+	ann.Wait("deliver")
+	site.ComesBack(ann.Page, func() *servetest.Server {
+		ann.Do("deliver()")
+		return servetest.Start(t, newRaid(shop.URL).game, config)
+	})
+	ann.says("wallet", "rating 984 · 1 scrap · 100 gems")
 }

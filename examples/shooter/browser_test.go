@@ -7,15 +7,20 @@ import (
 	"github.com/deemster/deemster/deemstertest"
 	"github.com/deemster/deemster/geom"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
+	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
 func TestABrowserAndGodotFightSideBySide(t *testing.T) {
 	server := serve(t, manifest)
-	page := browsertest.Open(t, "http://"+server.Addr.String(), browsertest.Viewport{Width: 640, Height: 420})
-	page.Do(`
+	site := pagetest.NewSite(t, server)
+	page := browsertest.Open(t, site.URL, pagetest.Phone)
+	pagetest.FitsAPhone(page, "#help", "shoot them")
+	const globals = `
 		window.room = (await import("/main.js")).room;
 		window.me = () => room.mine("Player");
-		window.other = () => room.all("Player").find((player) => player !== me());
+		window.other = () => room.all("Player").find((player) => player !== me());`
+	page.Do(globals + `
 		room.on("spawn", (entity) => { if (entity === other()) window.otherStart = entity.shown.position });`)
 	page.Wait(`me().state.position.y === 560 && (window.enemy = room.all("Enemy")[2])`)
 	engine := join(t, "godot", server.Addr.String())
@@ -59,8 +64,23 @@ func TestABrowserAndGodotFightSideBySide(t *testing.T) {
 	engine.Wait(engineSaw + ".seen == [30, 20, 10]")
 	seeEachOther()
 
-	page.Do(`location.href = "about:blank"`)
-	engine.Wait(`node("Main/Players").get_child_count() == 1`)
+	var before, after geom.Vec2
+	page.EvalInto(`me().shown.position`, &before)
+	page.Reload()
+	page.Do(globals)
+	page.Wait(`me()`)
+	page.EvalInto(`me().shown.position`, &after)
+	if after.Dist(before) > 2 {
+		t.Errorf("a reload has moved the player from %v to %v", before, after)
+	}
+
+	engine.Stop()
+	site.ComesBack(page, func() *servetest.Server { return serve(t, manifest) })
+	page.Wait(`me().state.position.y === 560`)
+	page.Do(`
+		const button = document.querySelector("[value=Space]");
+		for (let taps = 0; taps < 5; taps++) button.onpointerdown(), button.onpointerup();`)
+	pagetest.Shows(page, "#deemster-refusal", "still reloading")
 }
 
 func TestAPlayerIsHiddenUntilItHasPickedItsStart(t *testing.T) {

@@ -16,7 +16,7 @@ var manifest []byte
 var web embed.FS
 
 func main() {
-	deemster.Main(newShooter().game, deemster.Config{Godot: bind(manifest), Native: true, Web: web})
+	deemster.Main(newShooter().game, deemster.Config{Listen: ":7500", Godot: bind(manifest), Native: true, Web: web})
 }
 
 // bind says which scene stands for each table, and which RPC for each request.

@@ -96,7 +96,7 @@ func TestTheProgram(t *testing.T) {
 		p.hosts(t, syscall.SIGTERM, "::1", "--godot-manifest", manifestFile(t, manifest))
 	})
 	t.Run("explains its flags", func(t *testing.T) {
-		p.refuses(t, 0, `(?s)-godot-manifest file.*-listen address.*default :7000`, "--help")
+		p.refuses(t, 0, `(?s)-godot-manifest file.*-listen address.*default :7500`, "--help")
 		p.refuses(t, 2, `unexpected argument "7000"`, "7000")
 	})
 	t.Run("refuses a port in use", func(t *testing.T) {

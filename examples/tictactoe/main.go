@@ -16,7 +16,7 @@ var web embed.FS
 func main() {
 	host := flag.Bool("host", false, "play in this terminal")
 	local := new(deemster.Local)
-	deemster.Main(newGame(), deemster.Config{Web: web, Local: local, OnListen: func(netip.AddrPort) {
+	deemster.Main(newGame(), deemster.Config{Listen: ":7500", Web: web, Local: local, OnListen: func(netip.AddrPort) {
 		if *host {
 			slog.SetLogLoggerLevel(slog.LevelError) // keeps joins and refusals from scrolling the board away
 			go playInTerminal(local)

@@ -6,21 +6,20 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
 // A page is a player in Chromium. Its cells are numbered from 1, as in the terminal.
 type page struct{ *browsertest.Page }
 
-func serve(t *testing.T) (*servetest.Server, string) {
-	server := servetest.StartReplayed(t, func() (*deemster.Game, deemster.Config) { return newGame(), deemster.Config{Web: web} })
-	return server, "http://" + server.Addr.String()
+func serve(t *testing.T) *servetest.Server {
+	return servetest.StartReplayed(t, func() (*deemster.Game, deemster.Config) { return newGame(), deemster.Config{Web: web} })
 }
 
 func open(t *testing.T, url string) page {
 	t.Helper()
-	p := page{browsertest.Open(t, url, browsertest.Viewport{Width: 390, Height: 720})}
-	p.says("status", "connected")
+	p := page{browsertest.Open(t, url, pagetest.Phone)}
 	p.Wait(`document.getElementById("situation").textContent`)
 	return p
 }
@@ -44,12 +43,13 @@ func (p page) play(cell int) {
 
 func TestAGameInBrowsers(t *testing.T) {
 	t.Parallel()
-	server, url := serve(t)
-	x := open(t, url)
+	site := pagetest.NewSite(t, serve(t))
+	x := open(t, site.URL)
+	pagetest.FitsAPhone(x.Page, "#help", "three in a row")
 	x.says("situation", "Waiting for an opponent")
 	x.move(1)
 	x.says("refusal", "You have no opponent yet.")
-	o, spectator := open(t, url), open(t, url)
+	o, spectator := open(t, site.URL), open(t, site.URL)
 	allShow := func(board string) {
 		for _, p := range []page{x, o, spectator} {
 			p.shows(board)
@@ -96,16 +96,16 @@ func TestAGameInBrowsers(t *testing.T) {
 	spectator.Click("#stand")
 	o.says("X", "Free seat")
 
-	for _, p := range []page{o, spectator} {
-		p.AllowErrors("WebSocket connection to")
-	}
-	server.Stop()
-	o.says("status", "reconnecting")
+	spectator.Close()
+	site.ComesBack(o.Page, func() *servetest.Server { return serve(t) })
+	o.says("X", "You")
+	o.move(1)
+	o.says("refusal", "You have no opponent yet.")
 }
 
 func TestAMoveThatIsTheFirstThingHeardGetsItsSeatsMark(t *testing.T) {
 	t.Parallel()
-	_, url := serve(t)
+	url := "http://" + serve(t).Addr.String()
 	x, o := open(t, url), open(t, url)
 	x.Click("#stand")
 	o.says("X", "Free seat")

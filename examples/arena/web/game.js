@@ -17,7 +17,7 @@ import { connect } from "/deemster/deemster.js";
  * @typedef {{kind: string, price: number, damage: number, mana: number, stamina: number, reach: number, every: number}} Ware
  */
 
-export const room = connect(null, { game: "arena" });
+export const room = connect(null, { game: "arena", keepTrying: true });
 
 /** Settles once the page runs the server's steps, from rules/, ahead of it. Until then it plays without. */
 export const predicting = room.predictWasm("steps.wasm");

@@ -1,20 +1,22 @@
-// The score, this player's gauges and cooldowns, and the state of the connection.
+// The score, this player's gauges and cooldowns, and what has gone wrong.
 
 /** @import { Values } from "/deemster/deemster.js" */
 /** @import { Player } from "./game.js" */
+import { showRefusals, showStatus } from "/deemster/deemster.js";
 import { firing } from "./combat.js";
 import { byId, capital, write } from "./dom.js";
 import { left, mine, now, options, room } from "./game.js";
 
-const TITLES = { connecting: "Connecting…", connected: "", reconnecting: "Reconnecting…", closed: "Disconnected" };
-
-room.on("status", (status) => {
-  byId("status").hidden = status === "connected";
-  byId("rejoin").hidden = status !== "closed";
-  write("status-title", TITLES[status]);
-  write("status-reason", room.reason === "full" ? "The room is full." : capital(room.reason ?? ""));
+showStatus(room);
+showRefusals(room, {
+  dead: "Too late: that fighter is down.",
+  full: "The bag is full.",
+  missed: "The server says that you missed.",
+  phase: "Too late: the match has begun or ended.",
+  resource: "You lack the gold, mana or stamina for that.",
+  target: "That player is not there any more.",
+  unequipped: "That weapon is not in your hand.",
 });
-byId("rejoin").onclick = () => location.reload();
 
 /**
  * @param {Player} me

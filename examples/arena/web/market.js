@@ -10,6 +10,12 @@ const BAG_SIZE = 6;
 /** The offer whose Accept was clicked, and which now shows Pay. Other terms are another offer, so they start at Accept. */
 let accepted = 0;
 
+// After a restart of the server, the same numbers are other offers and other players.
+room.on("arrive", () => {
+  accepted = 0;
+  byId("buyer").value = "";
+});
+
 /** @param {Player} me */
 export function showMarket(me) {
   const [gold, items, offers] = [mine("Wallet")?.gold ?? 0, room.all("Item"), room.all("Offer")];
@@ -17,7 +23,7 @@ export function showMarket(me) {
   /** @param {number} price */
   const affords = (price) => price <= gold && items.length < BAG_SIZE;
   /** @param {Entity[]} entities */
-  const ids = (entities) => entities.map(({ id }) => id);
+  const contents = (entities) => entities.map(({ id, owner, state }) => [id, owner, state]);
 
   write("gold", `${gold} gold`);
   write("bag-count", `${items.length} of ${BAG_SIZE}`);
@@ -29,10 +35,10 @@ export function showMarket(me) {
     ...peers.map((peer) => new Option(nameOf(peer), String(peer), false, String(peer) === chosen)),
   ]);
   const hasBuyer = byId("buyer").value !== "";
-  rebuild("bag", [ids(items), me.loadout.equipped, fighting(), hasBuyer], () =>
+  rebuild("bag", [contents(items), me.loadout.equipped, fighting(), hasBuyer], () =>
     items.map((item) => itemLine(item, item.id === me.loadout.equipped, hasBuyer)),
   );
-  rebuild("offers", [ids(offers), accepted, gold, items.length], () =>
+  rebuild("offers", [contents(offers), accepted, gold, items.length], () =>
     offers.map((offer) => offerLine(offer, affords(offer.state.price))),
   );
 }

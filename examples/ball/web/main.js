@@ -2,13 +2,16 @@
  * @import { Entity } from "/deemster/deemster.js"
  * @import { Vector } from "./physics.js"
  */
-import { connect } from "/deemster/deemster.js";
+import { connect, showRefusals, showStatus } from "/deemster/deemster.js";
 import { drag, roll } from "./physics.js";
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-export const room = connect(null, { game: "ball" });
+export const room = connect(null, { game: "ball", keepTrying: true });
+showStatus(room);
+showRefusals(room, { cooldown: "A new holder keeps the ball for half a second.", authority: "Somebody was quicker." });
+
 const theBall = () => room.all("Ball").at(0);
 /** @type {Vector | null} Where the pointer is, while it grips the ball. */
 let hand = null;
@@ -34,12 +37,9 @@ element("pass").onclick = (click) => {
 // A hidden tab gets no frames, so the ball would stand still for everyone.
 document.onvisibilitychange = () => document.hidden && theBall()?.release();
 
-room.on("spawn", showHolder);
+room.on("spawn", (ball) => showHolder(ball, ball.holder, ball.token));
 room.on("authority", showHolder);
-room.on("status", (status) => {
-  document.body.dataset.status = status;
-  element("status").textContent = room.reason ?? status;
-});
+room.on("arrive", () => element("handovers").replaceChildren());
 
 let before = 0;
 requestAnimationFrame(function frame(now) {
@@ -74,17 +74,14 @@ function draw(ball) {
   element("pass").toggleAttribute("disabled", safe || room.status !== "connected");
 }
 
-/** @param {Entity} ball */
-function showHolder({ holder, token, hasStateAuthority }) {
-  const [kind, name] = hasStateAuthority
-    ? ["you", "You"]
-    : holder
-      ? ["other", `Player ${holder}`]
-      : ["server", "The server"];
+/** @type {(ball: Entity, holder: number, token: number) => void} */
+function showHolder(_, holder, token) {
+  const isMine = holder === room.peer;
+  const [kind, name] = isMine ? ["you", "You"] : holder ? ["other", `Player ${holder}`] : ["server", "The server"];
   document.body.dataset.holder = kind;
   element("holder").textContent = name;
   element("token").textContent = String(token);
-  element("pass").textContent = hasStateAuthority ? "Give it to the server" : "Take the ball";
+  element("pass").textContent = isMine ? "Give it to the server" : "Take the ball";
 
   const line = document.createElement("li");
   line.value = token;

@@ -1,15 +1,15 @@
 /** @import { Values } from "/deemster/deemster.js" */
-import { ask, byId, clock, onClick, profile, room, write } from "./page.js";
+import { ask, byId, clock, profile, room, write } from "./page.js";
 
 let opened = Number(profile) || 1;
 byId("another").onclick = () => byId("another").setAttribute("href", `?profile=${++opened}`);
 
-onClick(byId("search"), () => ask("Search"));
-onClick(byId("cancel"), () => ask("CancelSearch"));
-onClick(byId("daily"), () => ask("ClaimDaily"));
-onClick(byId("craft"), () => ask("Craft"));
-onClick(byId("hurry"), () => ask("Hurry"));
-onClick(byId("buy"), buy);
+byId("search").onclick = () => ask("Search");
+byId("cancel").onclick = () => ask("CancelSearch");
+byId("daily").onclick = () => ask("ClaimDaily");
+byId("craft").onclick = () => ask("Craft");
+byId("hurry").onclick = () => ask("Hurry");
+byId("buy").onclick = buy;
 onSubmit("rename", () => ask("Rename", { name: byId("name").value.trim() }));
 onSubmit("give", () => ask("Give", { to: byId("friend").value.trim(), scrap: byId("amount").valueAsNumber }));
 room.on("arrive", showLadder);
@@ -31,8 +31,17 @@ function onSubmit(id, act) {
 
 async function buy() {
   const checkout = await fetch("shop/pay", { method: "POST" }).catch(() => null);
-  if (checkout?.ok) await ask("Redeem", { receipt: await checkout.text() });
+  if (checkout?.ok) await redeem(await checkout.text());
   else write("news", "The shop is closed.");
+}
+
+/**
+ * A receipt is paid for, so it is sent again if a travel or a restart may have lost it. It counts only once.
+ * @param {string} receipt
+ */
+async function redeem(receipt) {
+  const { code } = await ask("Redeem", { receipt });
+  if ((code === "closed" || code === "rate") && room.status !== "closed") setTimeout(() => redeem(receipt), 500);
 }
 
 /** @param {...(Node | string)} cells */
@@ -48,9 +57,7 @@ function row(...cells) {
  * @param {Values} [value]
  */
 function button(label, request, value) {
-  const made = Object.assign(document.createElement("button"), { textContent: label });
-  onClick(made, () => ask(request, value));
-  return made;
+  return Object.assign(document.createElement("button"), { textContent: label, onclick: () => ask(request, value) });
 }
 
 async function showLadder() {

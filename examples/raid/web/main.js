@@ -3,10 +3,6 @@ import { drawMatch } from "./match.js";
 import { byId, room, write } from "./page.js";
 
 room.on("event", (name, value) => name === "News" && write("news", value.text));
-room.on("status", (status) => {
-  byId("status").hidden = status === "connected";
-  write("status", status === "closed" ? `Closed: ${room.reason}. Reload to try again.` : "Connecting…");
-});
 
 requestAnimationFrame(function frame() {
   room.update();

@@ -1,6 +1,6 @@
 /** @import { Entity, Values } from "/deemster/deemster.js" */
 /** @typedef {{x: number, y: number}} Point */
-import { ask, byId, clock, onClick, room, write } from "./page.js";
+import { ask, byId, clock, room, write } from "./page.js";
 
 // These are as in field.go.
 const HALF_WIDTH = 12;
@@ -48,11 +48,11 @@ addEventListener("keydown", (event) => {
 addEventListener("keyup", (event) => keys.delete(event.code));
 addEventListener("blur", () => keys.clear());
 canvas.onpointerdown = canvas.onpointermove = canvas.onpointerup = canvas.onpointerleave = hold;
-onClick(byId("zap"), zap);
-onClick(byId("give-up"), () => ask("GiveUp"));
-onClick(byId("cheat"), () => {
+byId("zap").onclick = zap;
+byId("give-up").onclick = () => ask("GiveUp");
+byId("cheat").onclick = () => {
   cheating = true;
-});
+};
 
 /** @param {PointerEvent} event */
 function hold({ type, buttons, offsetX, offsetY }) {

@@ -1,11 +1,12 @@
 // The connection, and what both screens share. Players' words always become text, never markup.
 
 /** @import { Values } from "/deemster/deemster.js" */
-import { connect, guestKey } from "/deemster/deemster.js";
+import { connect, guestKey, showStatus } from "/deemster/deemster.js";
 
 /** @type {Record<string, string>} */
 const REASONS = {
   bad_name: "A name has 2 to 16 letters, digits and _.",
+  bounds: "That value is not allowed.",
   nameless: "Both you and any mate need a name first.",
   claimed: "You have had today's reward.",
   resource: "You cannot afford that.",
@@ -23,7 +24,20 @@ const REASONS = {
 };
 
 export const profile = new URLSearchParams(location.search).get("profile") ?? "1";
-export const room = connect(null, { game: "raid", credential: guestKey(profile) });
+export const room = connect(null, { game: "raid", credential: guestKey(profile), keepTrying: true });
+showStatus(room);
+
+// The second half of a double click would act again, or land on whatever has taken the place of the first button.
+// Only Zap is there to be hammered, and the server limits that.
+addEventListener(
+  "click",
+  (click) => {
+    if (click.detail < 2 || click.target === byId("zap")) return;
+    click.preventDefault();
+    click.stopPropagation();
+  },
+  { capture: true },
+);
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -46,18 +60,6 @@ export async function ask(request, value) {
   const outcome = await room.ask(request, value);
   if (outcome.code) write("news", REASONS[outcome.code] ?? `Refused: ${outcome.code}.`);
   return outcome;
-}
-
-/**
- * Has a button act once for a double click.
- * @param {HTMLElement} button
- * @param {() => unknown} act
- */
-export function onClick(button, act) {
-  button.onclick = (event) => {
-    if (event.detail > 1) event.preventDefault();
-    else act();
-  };
 }
 
 /** @param {number} seconds */

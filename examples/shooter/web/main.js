@@ -1,20 +1,19 @@
 // Like the Godot client, the page moves its own player and asks to shoot. The server does the rest.
 
 /** @import { Entity } from "/deemster/deemster.js" */
-import { connect } from "/deemster/deemster.js";
+import { connect, showRefusals, showStatus } from "/deemster/deemster.js";
 import { direction, onShoot } from "./controls.js";
 import { draw, HEIGHT, RADIUS, WIDTH } from "./draw.js";
 
 const SPEED = 300;
 
-export const room = connect(null, { game: "shooter" });
+export const room = connect(null, { game: "shooter", keepTrying: true });
+showStatus(room);
+showRefusals(room, { cooldown: "The gun is still reloading." });
 
 room.on("spawn", (entity) => {
-  if (entity.hasInputAuthority) entity.set("position", { x: 200 + 750 * Math.random(), y: 560 });
-});
-room.on("status", (status) => {
-  document.body.dataset.status = status;
-  /** @type {HTMLElement} */ (document.getElementById("status")).textContent = room.reason ?? status;
+  const isNew = entity.hasInputAuthority && entity.state.position.y === 0; // after a reload it has a place already
+  if (isNew) entity.set("position", { x: 200 + 750 * Math.random(), y: 560 });
 });
 onShoot(() => room.status === "connected" && room.ask("Shoot"));
 

@@ -1,7 +1,7 @@
 // The page knows no rules. It draws the board, asks for what is clicked, and shows why if the answer is no.
 
 /** @import { Values } from "/deemster/deemster.js" */
-import { connect } from "/deemster/deemster.js";
+import { connect, showStatus } from "/deemster/deemster.js";
 
 /** @type {Record<string, string>} */
 const REASONS = {
@@ -20,7 +20,8 @@ const REASONS = {
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-const room = connect(null, { game: "tictactoe" });
+const room = connect(null, { game: "tictactoe", keepTrying: true });
+showStatus(room);
 
 const cells = Array.from({ length: 9 }, (_, index) => {
   const cell = document.createElement("button");
@@ -36,10 +37,6 @@ onClick(element("stand"), () => ask("Stand"));
 
 room.on("spawn", (board) => draw(board.state));
 room.on("change", (board) => draw(board.state));
-room.on("status", (status) => {
-  document.body.dataset.status = status;
-  element("status").textContent = room.reason ?? status;
-});
 
 requestAnimationFrame(function frame() {
   room.update();

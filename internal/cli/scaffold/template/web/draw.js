@@ -1,7 +1,6 @@
 // The picture, in metres from the island's corner.
 
 /** @import { Entity, Events, Room } from "./game.js" */
-import { CloseCode } from "deemster";
 
 export const ISLAND = { x: 22, y: 11 };
 const VIEW = { x: -2, y: -1.8, width: 26, height: 15 };
@@ -74,7 +73,7 @@ export function draw(room) {
   if (me) drawDetector(me, room.now);
   for (const hunter of room.all("Hunter").sort((a, b) => a.shown.pos.y - b.shown.pos.y)) drawHunter(hunter);
   showScores(room);
-  const line = lineFor(room);
+  const line = seconds() < news.until ? news.text : HELP;
   if (message.textContent !== line) message.textContent = line;
 }
 
@@ -88,22 +87,6 @@ function showScores(room) {
     return item;
   });
   if (scores.textContent !== items.map((item) => item.textContent).join("")) scores.replaceChildren(...items);
-}
-
-/** @param {Room} room */
-function lineFor(room) {
-  switch (room.status) {
-    case "connected":
-      return seconds() < news.until ? news.text : HELP;
-    case "reconnecting":
-      return "The server is gone. Waiting for it to come back…";
-    case "closed":
-      return room.closeCode === CloseCode.OUTDATED
-        ? "The game has changed. Reload to play on."
-        : `Closed: ${room.reason}`;
-    default:
-      return "Connecting…";
-  }
 }
 
 /** @param {{x: number, y: number}} palm */
@@ -150,7 +133,7 @@ function drawDetector(me, now) {
   pen.arc(pos.x, pos.y, 1.15, -Math.PI / 2, (warmth / 50 - 0.5) * Math.PI);
   Object.assign(pen, { strokeStyle: HINT_COLOURS[level], lineWidth: 0.16, lineCap: "round" }).stroke();
   const y = Math.min(pos.y + 1.35, VIEW.y + VIEW.height - 0.66 * zoom);
-  box(pos.x - 1.2 * zoom, y, 2.4 * zoom, 0.66 * zoom, 0.33 * zoom, HINT_COLOURS[level]);
+  box(pos.x - 1.4 * zoom, y, 2.8 * zoom, 0.66 * zoom, 0.33 * zoom, HINT_COLOURS[level]);
   text(now < shovel ? "Digging…" : HINTS[level], pos.x, y + 0.35 * zoom, 0.42 * zoom, "white");
 }
 

@@ -1,5 +1,5 @@
 /** @import { Room } from "./game.js" */
-import { CloseCode, connect, guestKey } from "deemster";
+import { CloseCode, connect, guestKey, showStatus } from "deemster";
 import { direction, listen } from "./controls.js";
 import { addHole, draw, ISLAND, pointed, say } from "./draw.js";
 
@@ -12,21 +12,12 @@ const profile = Number(new URLSearchParams(location.search).get("player")) || 1;
 const credential = guestKey(`mygame-${profile}`);
 
 // "deemster gen" writes Room, in game.d.ts, from the Go types.
-export const room = /** @type {Room} */ (connect(null, { game: "mygame", credential }));
+export const room = /** @type {Room} */ (connect(null, { game: "mygame", credential, keepTrying: true }));
+showStatus(room);
 
-// The client outlasts a short outage or a restart by itself. These are the endings that a new page gets over.
-/** @type {(string | null)[]} */
-const OUTAGES = [CloseCode.STOPPING, CloseCode.LOST, CloseCode.UNREACHABLE, CloseCode.UNAVAILABLE, CloseCode.BUSY];
-room.on("status", (status) => {
-  if (status !== "closed") return;
+room.on("status", () => {
   if (room.closeCode === CloseCode.REPLACED) location.replace(`?player=${profile + 1}`); // a new window has this guest
-  if (OUTAGES.includes(room.closeCode)) setInterval(reloadIfBack, 2000);
 });
-
-async function reloadIfBack() {
-  const health = await fetch("healthz").catch(() => null);
-  if (health?.ok) location.reload();
-}
 
 // The same as walk in game.go. If the two differ, the server wins.
 room.predict("Move", (me, { dir }, dt) => {
