@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +15,7 @@ import (
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/internal/testkit/browsertest"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
+	"github.com/deemster/deemster/internal/testkit/pagetest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
@@ -49,6 +51,7 @@ type devGame struct {
 	// output is the file with what the command has printed, and ended gets its outcome.
 	output string
 	ended  chan error
+	stop   func()
 }
 
 func developNewGame(t *testing.T, original string) devGame {
@@ -56,7 +59,8 @@ func developNewGame(t *testing.T, original string) devGame {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g := devGame{t, filepath.Join(t.TempDir(), "a copy"), free.Addr().String(), filepath.Join(t.TempDir(), "output"), make(chan error, 1)}
+	ctx, stop := context.WithCancel(t.Context())
+	g := devGame{t, filepath.Join(t.TempDir(), "a copy"), free.Addr().String(), filepath.Join(t.TempDir(), "output"), make(chan error, 1), stop}
 	if err := errors.Join(free.Close(), os.CopyFS(g.dir, os.DirFS(original))); err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +73,7 @@ func developNewGame(t *testing.T, original string) devGame {
 	root.SetArgs([]string{"dev", g.dir, "--", "--listen", g.address})
 	root.SetOut(output)
 	root.SetErr(output)
-	go func() { g.ended <- root.ExecuteContext(t.Context()) }()
+	go func() { g.ended <- root.ExecuteContext(ctx) }()
 	t.Cleanup(func() {
 		if err := errors.Join(<-g.ended, output.Close()); err != nil || t.Failed() {
 			t.Errorf("dev has ended with %v:\n%s", err, readText(t, g.output))
@@ -209,6 +213,9 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 
 		finder.Do(`open("/")`)
 		finder.Wait(`location.search === "?player=2" && ` + scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
+
+		game.stop()
+		pagetest.KeepsTrying(rival)
 
 		godot.Wait(`vars.told.any(func(text): return text.ends_with("Trying again…")) and scene.message.text == scene.HELP`)
 		// A second copy of the scene shares user:// with the first, as a second window does.

@@ -55,16 +55,21 @@ const outwait = `
 	window.WebSocket = class extends Socket { constructor(...args) { super(...args); attempts++ } };
 	const timer = setInterval(() => attempts < 3 ? skipTime() : (clearInterval(timer), window.outwaited = true), 100);`
 
-// ComesBack stops the server, and has a page say so and wait for far longer than the grace. It then starts the next
-// server, and waits until the page is back without a reload.
-func (s *Site) ComesBack(page *browsertest.Page, start func() *servetest.Server) {
+// KeepsTrying has a page whose server has stopped say so, and still say so after far longer than the grace.
+func KeepsTrying(page *browsertest.Page) {
 	page.AllowErrors("WebSocket connection to", "connection to the server at ws:")
-	s.proxy.Redirect("")
-	s.server.Stop()
 	Shows(page, "#deemster-status", "Trying again")
 	page.Do(outwait)
 	page.Wait(`outwaited`)
 	Shows(page, "#deemster-status", "Trying again")
+}
+
+// ComesBack stops the server, and starts the next one once a page has passed [KeepsTrying]. It waits until the page
+// is back, without a reload.
+func (s *Site) ComesBack(page *browsertest.Page, start func() *servetest.Server) {
+	s.proxy.Redirect("")
+	s.server.Stop()
+	KeepsTrying(page)
 
 	s.server = start()
 	s.proxy.Redirect(s.server.Addr.String())
