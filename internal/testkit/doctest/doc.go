@@ -8,6 +8,7 @@
 //	go         type-checked against the real packages
 //	js         checked by tsc, strictly, against the browser client; "./game.js" has the types of a new game
 //	gdscript   compiled by Godot beside the add-on, with untyped declarations and unknown members as errors
+//	csharp     compiled against the client and the types of a new game: any public structs, and then statements
 //	sh, json   only parsed
 //	text, ini  not checked
 //
@@ -27,7 +28,7 @@
 // before it, may declare their names again, and may leave variables unused. The public packages and those in the list
 // standard need no import. A block with a package clause stands apart, and is checked exactly as it is.
 //
-// A block of JavaScript or GDScript is a file of its own, which begins with the hidden block just before it.
+// A block of JavaScript, GDScript or C# is a file of its own, which begins with the hidden block just before it.
 //
 // # Links
 //

@@ -23,6 +23,7 @@ var checks = map[string]func(t *testing.T, pages []*page, wrong report){
 	"go":       checkGo,
 	"js":       checkJavaScript,
 	"gdscript": checkGDScript,
+	"csharp":   checkCSharp,
 	"sh":       checkShell,
 	"json":     checkJSON,
 	"language": checkLanguages,
@@ -64,7 +65,7 @@ func TestPages(t *testing.T) {
 }
 
 func checkLanguages(_ *testing.T, pages []*page, wrong report) {
-	known := []string{"go", "js", "gdscript", "sh", "json", "text", "ini"}
+	known := []string{"go", "js", "gdscript", "csharp", "sh", "json", "text", "ini"}
 	for _, p := range pages {
 		for _, b := range p.blocks {
 			if !slices.Contains(known, b.language) {

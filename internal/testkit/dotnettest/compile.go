@@ -28,6 +28,14 @@ const project = `<Project Sdk="Microsoft.NET.Sdk">
 // the tests' class Check. A warning fails the test.
 func Compile(t testing.TB, files map[string][]byte) (program string) {
 	t.Helper()
+	program, err := TryCompile(t, files)
+	must(t, err)
+	return program
+}
+
+// TryCompile is [Compile] for files that may be wrong. Its error has what the compiler printed.
+func TryCompile(t testing.TB, files map[string][]byte) (program string, err error) {
+	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
 		must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
@@ -35,7 +43,6 @@ func Compile(t testing.TB, files map[string][]byte) (program string) {
 	text := fmt.Appendf(nil, project, html.EscapeString(filepath.Join(Root(t), "clients", "csharp")), html.EscapeString(Build(t)))
 	must(t, os.WriteFile(filepath.Join(dir, "Program.csproj"), text, 0o600))
 	out := filepath.Join(dir, "out")
-	_, err := tool("with-dotnet", "dotnet", "build", "-v", "q", "-clp:NoSummary", "--artifacts-path", filepath.Join(dir, "artifacts"), "-o", out, dir)
-	must(t, err)
-	return filepath.Join(out, "Program.dll")
+	_, err = tool("with-dotnet", "dotnet", "build", "-v", "q", "-clp:NoSummary", "--artifacts-path", filepath.Join(dir, "artifacts"), "-o", out, dir)
+	return filepath.Join(out, "Program.dll"), err
 }

@@ -25,6 +25,12 @@ namespace Deemster
         public string? Credential { get; set; }
 
         /// <summary>
+        /// Whether to wait for a server that is away, stopping or busy, however long that takes. Without it, the room closes if its first
+        /// try fails, or an outage outlasts the server's grace.
+        /// </summary>
+        public bool KeepTrying { get; set; }
+
+        /// <summary>
         /// Whether a game that has quit or crashed gets its player back if it starts again within the server's grace. For that, a
         /// secret key is kept in <see cref="Folder"/>. Without it nothing is stored, and a player leaves as its room is disposed of.
         /// Turn it off in a WebGL build. It is on by default.

@@ -85,6 +85,26 @@ namespace Deemster.Tests.Net
         }
 
         [Test]
+        public static void KeepTryingOutlastsAnyOutageButNoKick()
+        {
+            var script = new Scripted("ws://a", new RoomOptions { ComeBack = false, KeepTrying = true });
+            script.Say(Message.Close, "{'code':'busy'}");
+            script.Refusing = true;
+            script.Run(100);
+            Check.True(script.Connection.Status == Status.Connecting && script.Lines.Count is > 22 and < 200, "before the first WELCOME");
+            script.Refusing = false;
+            script.NextAttempt();
+            script.Admit().Refusing = true;
+            script.Run(200);
+            Check.Equal(script.Connection.Status, Status.Reconnecting);
+            script.Refusing = false;
+            script.NextAttempt();
+            Check.Equal(script.Admit().Connection.Status, Status.Connected);
+            Check.Equal(script.Say(Message.Close, "{'code':'kicked'}").Code, CloseCode.Kicked);
+            Check.Equal(new Scripted("ws://192.0.2.1", new RoomOptions { ComeBack = false, KeepTrying = true }).Code, CloseCode.Unreachable);
+        }
+
+        [Test]
         public static void WaitOutlastsTheGrace()
         {
             Scripted script = new Scripted().Admit();

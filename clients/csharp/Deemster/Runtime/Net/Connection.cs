@@ -16,6 +16,7 @@ namespace Deemster.Net
         private const double Silence = 5;
         private const double SilenceWithAlternatives = 2;
         private const double BetweenAttempts = 0.5;
+        private const double LongestWait = 4.5;
         private const double LongestUpdate = 1;
         private const double MaxSimulatedDelay = 10;
 
@@ -27,6 +28,7 @@ namespace Deemster.Net
         private readonly double simulatedDelay;
         private readonly double simulatedLoss;
         private readonly Random random;
+        private readonly bool keepsTrying;
 
         private Attempt? attempt;
         private bool hasStarted;
@@ -53,6 +55,7 @@ namespace Deemster.Net
             hello = new Hello(options);
             seat = options.ComeBack ? new StoredSeat(options.Folder, route.Current, options.Game ?? "", options.Choice ?? "") : null;
             ownTransport = options.Transport;
+            keepsTrying = options.KeepTrying;
             simulatedDelay = options.SimulatedDelay.TotalSeconds;
             simulatedLoss = options.SimulatedLoss;
             if (simulatedDelay < 0 || simulatedDelay > MaxSimulatedDelay || !(simulatedLoss >= 0 && simulatedLoss <= 1))
@@ -73,7 +76,9 @@ namespace Deemster.Net
             set => hello.Credential = value;
         }
 
-        private bool IsOutOfTime => Status == Status.Reconnecting && now - lostAt >= grace * (passing == null ? 1 : PassingGraces);
+        private bool IsPastGrace => Status == Status.Reconnecting && now - lostAt >= grace * (passing == null ? 1 : PassingGraces);
+
+        private bool IsOutOfTime => IsPastGrace && !keepsTrying;
 
         /// <summary>Receives, and tells the session. The time is in seconds.</summary>
         public void Update(double now)
@@ -133,7 +138,7 @@ namespace Deemster.Net
 
         private void Dial()
         {
-            if (wasWelcomed && !followsMove)
+            if ((wasWelcomed || keepsTrying) && !followsMove)
             {
                 route.Advance();
             }
@@ -292,7 +297,7 @@ namespace Deemster.Net
         {
             string code = close["code"].Text;
             var reason = new CloseReason(code == "" ? CloseCode.Refused : code, close["reason"].Text);
-            if (!wasWelcomed || !CloseCode.IsPassing(code))
+            if (!(wasWelcomed || keepsTrying) || !CloseCode.IsPassing(code))
             {
                 Close(reason, sayBye: false);
                 return;
@@ -329,13 +334,18 @@ namespace Deemster.Net
         {
             HangUp(sayBye: false);
             lastFailure = failure;
-            if (!wasWelcomed)
+            // No wait would make a plain connection to a public address safe.
+            if (!wasWelcomed && (!keepsTrying || failure.Contains(route.Current.RefusalOfPublic)))
             {
                 Close(new CloseReason(CloseCode.Unreachable, $"cannot reach {route.Current}: {failure}"), sayBye: false);
                 return;
             }
             // A random wait keeps the clients of a server that restarts from all coming back at once.
             nextAttemptAt = passing == null ? attemptedAt + BetweenAttempts : now + 0.25 + 1.75 * random.NextDouble();
+            if (IsPastGrace || !wasWelcomed)
+            {
+                nextAttemptAt = now + BetweenAttempts + (LongestWait - BetweenAttempts) * random.NextDouble();
+            }
             if (Status == Status.Connected)
             {
                 lostAt = now;
