@@ -48,7 +48,7 @@ func newPC(t *testing.T) pc {
 	return p
 }
 
-func (p pc) path(program string) string { return onWindows(p.programs, program) }
+func (p pc) command() string { return onWindows(p.programs, "deemster.exe") }
 
 // A windowsProcess is killed when its test ends.
 type windowsProcess struct {
@@ -95,7 +95,7 @@ func (p pc) start(t *testing.T, dir, program string, args ...string) *windowsPro
 // deemster runs the command to its end, and returns what it has printed.
 func (p pc) deemster(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	return p.start(t, dir, p.path("deemster.exe"), args...).succeed()
+	return p.start(t, dir, p.command(), args...).succeed()
 }
 
 func (p pc) children(t *testing.T) int {

@@ -90,7 +90,7 @@ func TestWineMakesAGameAndRebuildsIt(t *testing.T) {
 	pc.deemster(t, home, "gen", onWindows(dir))
 	wantTemplateTypes(t, dir)
 
-	dev := pc.start(t, dir, pc.path("deemster.exe"), "dev", "--", "--listen", address)
+	dev := pc.start(t, dir, pc.command(), "dev", "--", "--listen", address)
 	dev.await("Play in a browser at", 1)
 	page := openNewGame(t, address)
 	page.Press("Space")
@@ -141,7 +141,7 @@ func TestWineRunsAGateway(t *testing.T) {
 	writeText(t, filepath.Join(dir, "player_def.json"), "\ufeff"+readText(t, "../../examples/frontier/player_def.json"))
 	saveAsNotepad(t, dir, "*.json")
 	serve := func() *windowsProcess {
-		gateway := pc.start(t, pc.programs, pc.path("deemster.exe"), "serve", onWindows(dir),
+		gateway := pc.start(t, pc.programs, pc.command(), "serve", onWindows(dir),
 			"--listen", address, "--worker-listen", "127.0.0.1:0", "--run", childCommand(t, pc), "--count", "2")
 		gateway.await("Players connect", 1)
 		gateway.await("worker joined", 2)
@@ -192,7 +192,7 @@ func TestWineRunsAGuard(t *testing.T) {
 	pc, address := newPC(t), freeAddress(t)
 	everywhere := strings.TrimPrefix(address, "127.0.0.1") // as in the README, so it checks that its host is private
 	start := func(hostAt string) *windowsProcess {
-		return pc.start(t, pc.programs, pc.path("deemster.exe"), "guard", "--listen", everywhere,
+		return pc.start(t, pc.programs, pc.command(), "guard", "--listen", everywhere,
 			"--run", childCommand(t, pc)+" -as-guarded-host "+hostAt)
 	}
 	echoed := func(echoed bool) bool { return echoed }
@@ -214,5 +214,5 @@ func TestWineRunsAGuard(t *testing.T) {
 
 	start(":{port}").fail("can be reached from outside")
 	awaitNoChild(t, pc)
-	pc.start(t, pc.programs, pc.path("deemster.exe"), "guard", "--listen", address, "--host", freeAddress(t)).fail("nothing listens")
+	pc.start(t, pc.programs, pc.command(), "guard", "--listen", address, "--host", freeAddress(t)).fail("nothing listens")
 }
