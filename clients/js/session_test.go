@@ -81,6 +81,32 @@ func TestAPageThatIsNotToComeBackLeavesAsItUnloads(t *testing.T) {
 	p.Do(`join(null, {comeBack: false})`)
 	p.Wait(`me()`)
 	p.expect(`sessionStorage.length`, `0`)
-	p.Do(`setTimeout(() => location.reload())`)
-	w.Wait("the player has left", func() bool { return w.players() == 0 })
+
+	p.Do(`window.other = open("/")`)
+	p.Wait(`other.join`)
+	p.Do(`other.join(null, {comeBack: false})`)
+	p.Wait(`other.me()`)
+	p.Do(`other.close()`)
+	w.Wait("the closed window's player has left", func() bool { return w.players() == 1 })
+
+	// Firefox cuts a page's sockets before it says that the page is to be replaced, so there the player stays for the grace.
+	if p.Eval(`navigator.userAgent.includes("Firefox")`) == false {
+		p.Do(`setTimeout(() => location.reload())`)
+		w.Wait("the player has left", func() bool { return w.players() == 0 })
+	}
+}
+
+func TestAPagesLastReportOutlastsItsReload(t *testing.T) {
+	t.Parallel()
+	w := serve(t, deemster.Limits{Grace: time.Hour})
+	p := w.join("")
+	peer := p.peer()
+	// As Firefox does, this has the socket closed by the time of "pagehide".
+	p.Do(`addEventListener("beforeunload", () => { WebSocket.prototype.send = () => {} })
+		setTimeout(() => { drawing = false; me().set("title", "last"); location.reload() })`)
+	w.Wait("the server has the title", func() bool {
+		var row Fighter
+		w.Do(func(tx *deemster.Tx) { row, _ = w.fighters.Get(tx, w.fighters.AvatarRef(tx, peer)) })
+		return row.Title == "last"
+	})
 }

@@ -46,7 +46,10 @@ export function connect(address, { game, choice, options, credential, comeBack =
   /** @type {(name: "pagehide" | "pageshow", work: (event: PageTransitionEvent) => void) => void} */
   const listen = (name, work) => globalThis.addEventListener?.(name, work, { signal: open.signal });
   const memory = comeBack && globalThis.document ? new Memory(url) : undefined;
-  const beforeUnload = (/** @type {() => void} */ work) => listen("pagehide", work);
+  const beforeUnload = (/** @type {() => void} */ work) => {
+    globalThis.addEventListener?.("beforeunload", work, { signal: open.signal }); // Firefox cuts the socket before "pagehide"
+    listen("pagehide", work);
+  };
   const room = new RoomClass({ ...browserPlatform(), memory, beforeUnload }, url + mark, {
     game,
     choice,
