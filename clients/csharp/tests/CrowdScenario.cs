@@ -145,7 +145,7 @@ namespace Deemster.Tests
 
         private struct Footfall : IEvent
         {
-            public EntityId Of;
+            public EntityRef Of;
 
             public readonly string Name => "Footfall";
 

@@ -112,7 +112,7 @@ namespace GameTypes
     /// <summary>An event.</summary>
     public partial struct Authority : global::Deemster.IEvent
     {
-        public global::Deemster.EntityId Entity;
+        public global::Deemster.EntityRef Entity;
 
         public global::Deemster.Peer Holder;
 

@@ -159,7 +159,7 @@ func (s *source) summary(text string) {
 
 var csScalars = map[string]string{
 	"bool": "bool", "int": "long", "uint": "long", "float32": "float", "float64": "double", "string": "string",
-	"duration": "global::System.TimeSpan", "cooldown": ours + "Cooldown", "peer": ours + "Peer", "ref": ours + "EntityId", "variant": ours + "Variant",
+	"duration": "global::System.TimeSpan", "cooldown": ours + "Cooldown", "peer": ours + "Peer", "ref": ours + "EntityRef", "variant": ours + "Variant",
 }
 
 var csVectors = map[string]struct{ name, parts string }{"Vector2": {"Vec2", "x y"}, "Vector3": {"Vec3", "x y z"}, "Quaternion": {"Quat", "x y z w"}}

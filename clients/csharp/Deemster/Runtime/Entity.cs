@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Threading.Tasks;
+using Deemster.Core;
 using Deemster.Replica;
 using Deemster.Wire;
 
@@ -17,7 +18,7 @@ namespace Deemster
         }
 
         /// <summary>Its id. That of a predicted entity changes when the server's word comes.</summary>
-        public EntityId Id => new(Row.Id);
+        public EntityRef Id => new(Row.Id);
 
         /// <summary>Whether it has been spawned, and not removed.</summary>
         public bool Exists => Row.Appeared;
@@ -35,7 +36,7 @@ namespace Deemster
         public long Token => Row.Meta.Token;
 
         /// <summary>The entity that its shown position is relative to, if any.</summary>
-        public EntityId Parent => new(Row.ToldParent);
+        public EntityRef Parent => new(Row.ToldParent);
 
         /// <summary>Whether the local player is its <see cref="Owner"/>.</summary>
         public bool HasInputAuthority => Row.Meta.Owner == Session.World.Player;
@@ -51,7 +52,7 @@ namespace Deemster
         private protected bool IsCurrent => Row.Live && Room.Session == Session;
 
         /// <summary>Names an entity in a request.</summary>
-        public static implicit operator EntityId(Entity? entity) => entity?.IsCurrent == true ? entity.Id : default;
+        public static implicit operator EntityRef(Entity? entity) => entity?.IsCurrent == true ? entity.Id : default;
 
         /// <summary>Asks for state authority. The server's <c>Share</c> rule decides.</summary>
         public Task<Reply> RequestAuthority() => Room.Ask(new Claim { Entity = this });
@@ -67,7 +68,7 @@ namespace Deemster
 
         private struct Claim : IRequest
         {
-            public EntityId Entity;
+            public EntityRef Entity;
 
             readonly string INamed.Name => "Claim";
 
@@ -76,7 +77,7 @@ namespace Deemster
 
         private struct Release : IRequest
         {
-            public EntityId Entity;
+            public EntityRef Entity;
 
             readonly string INamed.Name => "Release";
 

@@ -108,7 +108,7 @@ namespace Deemster
         public void Value(ref Peer value) => value = new Peer(Whole(Kind.Peer, value.Number));
 
         /// <summary>Maps a reference. One to an entity that is only predicted is sent as none.</summary>
-        public void Value(ref EntityId value) => value = new EntityId(Whole(Kind.Ref, Math.Max(value.Number, 0)));
+        public void Value(ref EntityRef value) => value = new EntityRef(Whole(Kind.Ref, Math.Max(value.Number, 0)));
 
         /// <summary>Maps a 2D vector.</summary>
         public void Value(ref Vec2 value)

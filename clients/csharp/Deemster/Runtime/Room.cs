@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Threading.Tasks;
+using Deemster.Core;
 using Deemster.Net;
 using Deemster.Replica;
 using Deemster.Wire;
@@ -122,7 +123,7 @@ namespace Deemster
         }
 
         /// <summary>The entity that has an id, or null. An id from a <c>State</c> is found even before its spawn.</summary>
-        public Entity? Find(EntityId id)
+        public Entity? Find(EntityRef id)
         {
             var row = Session?.World.Find(id.Number);
             return row == null ? null : (row.Layout.Watcher as IHandles)?.Handle(row) ?? (row.Handle ??= new Entity(this, Session!, row));
@@ -310,7 +311,7 @@ namespace Deemster
 
         private struct Authority : IMapped
         {
-            public EntityId Entity;
+            public EntityRef Entity;
             public Peer Holder;
             public ulong Token;
 

@@ -3,17 +3,12 @@ using System.Collections;
 using System.Collections.Generic;
 using System.Linq;
 using Deemster.Control;
+using Deemster.Core;
 using Deemster.Replica;
 using Deemster.Wire;
 
 namespace Deemster
 {
-    /// <summary>Something of the game's that has to be found again in the schema of each room that the player joins.</summary>
-    internal interface IBinding
-    {
-        void Bind(Session session);
-    }
-
     /// <summary>
     /// The entities of one table that the player sees, in the order of their coming. The list and the events keep to the moment that
     /// is drawn, so an entity's <c>State</c> may be ahead of them.
@@ -50,7 +45,7 @@ namespace Deemster
         public event Action<Entity<T>, Peer>? OwnerChanged;
 
         /// <summary>An entity has another parent. It comes with the old one.</summary>
-        public event Action<Entity<T>, EntityId>? ParentChanged;
+        public event Action<Entity<T>, EntityRef>? ParentChanged;
 
         /// <summary>An entity's state authority has moved. It comes with the holder and the token.</summary>
         public event Action<Entity<T>, Peer, long>? AuthorityChanged;
@@ -81,7 +76,7 @@ namespace Deemster
         bool ISteps.Predicts => ownStep != null || drivers.Count > 0;
 
         /// <summary>The entity of this table that has an id, or null. An id from a <c>State</c> is found even before its spawn.</summary>
-        public Entity<T>? Find(EntityId id) => room.Find(id) as Entity<T>;
+        public Entity<T>? Find(EntityRef id) => room.Find(id) as Entity<T>;
 
         /// <summary>Runs the player's entities ahead with an input. The step has to compute what the server's does.</summary>
         public void Predict<TInput>(InputStep<T, TInput> step) where TInput : struct, IInput =>
@@ -126,7 +121,7 @@ namespace Deemster
 
         void IWatcher.OwnerChanged(Row row, long old) => room.Callbacks.Run(OwnerChanged, Handle(row), new Peer(old));
 
-        void IWatcher.ParentChanged(Row row, long old) => room.Callbacks.Run(ParentChanged, Handle(row), new EntityId(old));
+        void IWatcher.ParentChanged(Row row, long old) => room.Callbacks.Run(ParentChanged, Handle(row), new EntityRef(old));
 
         void IWatcher.Changed(Row row, Field field, Cell[] old, int at)
         {
@@ -205,13 +200,5 @@ namespace Deemster
             }
             return entity;
         }
-    }
-
-    /// <summary>Gives the game's objects for the rows of a table.</summary>
-    internal interface IHandles
-    {
-        Entity Handle(Row row);
-
-        void AuthorityChanged(Row row, Peer holder, long token);
     }
 }

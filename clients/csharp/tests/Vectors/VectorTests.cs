@@ -197,7 +197,7 @@ namespace Deemster.Tests
             Check.Equal(room.Session!.World.Rows.Count, entities.Count, what);
             foreach (var want in entities)
             {
-                var entity = room.Find(new EntityId((long)want["id"].Number));
+                var entity = room.Find(new EntityRef((long)want["id"].Number));
                 Check.True(entity is { Exists: true }, what);
                 Check.Equal(entity.Row.Layout.Table.Name, want["table"].Text, what);
                 Check.Sequence(

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using Deemster.Core;
 using Deemster.Replica;
 using Deemster.Wire;
 

@@ -1,4 +1,5 @@
 using System;
+using Deemster.Core;
 using Deemster.Replica;
 using Deemster.Wire;
 

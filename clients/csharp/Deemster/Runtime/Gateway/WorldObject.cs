@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Deemster.Core;
 using Deemster.Gateway;
 
 namespace Deemster

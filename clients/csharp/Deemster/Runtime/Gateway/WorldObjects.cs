@@ -2,6 +2,7 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Threading.Tasks;
+using Deemster.Core;
 using Deemster.Gateway;
 using Deemster.Replica;
 using Deemster.Wire;
@@ -270,7 +271,7 @@ namespace Deemster
 
         private struct Signal : IMapped
         {
-            public EntityId On;
+            public EntityRef On;
             public string Name;
             public Variant Args;
 

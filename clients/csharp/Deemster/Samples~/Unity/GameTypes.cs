@@ -97,7 +97,7 @@ namespace TreasureHunt
     /// <summary>An event.</summary>
     public partial struct Authority : global::Deemster.IEvent
     {
-        public global::Deemster.EntityId Entity;
+        public global::Deemster.EntityRef Entity;
 
         public global::Deemster.Peer Holder;
 

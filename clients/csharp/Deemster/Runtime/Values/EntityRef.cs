@@ -4,10 +4,10 @@ using System.Globalization;
 namespace Deemster
 {
     /// <summary>Names an entity, as a <c>Ref</c> does in Go. An entity converts to its id, and the default names none.</summary>
-    public readonly struct EntityId : IEquatable<EntityId>
+    public readonly struct EntityRef : IEquatable<EntityRef>
     {
         /// <summary>Wraps a number.</summary>
-        public EntityId(long number) => Number = number;
+        public EntityRef(long number) => Number = number;
 
         /// <summary>The entity's number. It is below zero while the entity is only predicted.</summary>
         public long Number { get; }
@@ -16,16 +16,16 @@ namespace Deemster
         public bool IsNone => Number == 0;
 
         /// <summary>Whether both are the same.</summary>
-        public static bool operator ==(EntityId a, EntityId b) => a.Equals(b);
+        public static bool operator ==(EntityRef a, EntityRef b) => a.Equals(b);
 
         /// <summary>Whether they differ.</summary>
-        public static bool operator !=(EntityId a, EntityId b) => !a.Equals(b);
+        public static bool operator !=(EntityRef a, EntityRef b) => !a.Equals(b);
 
         /// <inheritdoc/>
-        public bool Equals(EntityId other) => Number == other.Number;
+        public bool Equals(EntityRef other) => Number == other.Number;
 
         /// <inheritdoc/>
-        public override bool Equals(object? obj) => obj is EntityId other && Equals(other);
+        public override bool Equals(object? obj) => obj is EntityRef other && Equals(other);
 
         /// <inheritdoc/>
         public override int GetHashCode() => Number.GetHashCode();

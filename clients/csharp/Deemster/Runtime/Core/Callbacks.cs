@@ -2,7 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Runtime.ExceptionServices;
 
-namespace Deemster
+namespace Deemster.Core
 {
     /// <summary>Runs the game's code. What that throws is kept for later, so that it cannot leave the client half-way.</summary>
     internal sealed class Callbacks

@@ -1,7 +1,7 @@
 using System;
 using Deemster.Wire;
 
-namespace Deemster
+namespace Deemster.Core
 {
     /// <summary>Turns cells into the game's structs and back, and remembers the first of those that does not fit the server's schema.</summary>
     internal sealed class Converter

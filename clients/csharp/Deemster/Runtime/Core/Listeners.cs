@@ -3,7 +3,7 @@ using System.Collections.Generic;
 using System.Linq;
 using Deemster.Replica;
 
-namespace Deemster
+namespace Deemster.Core
 {
     /// <summary>The game's callbacks for events.</summary>
     internal sealed class Listeners : IBinding

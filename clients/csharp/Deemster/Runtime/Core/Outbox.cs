@@ -5,7 +5,7 @@ using Deemster.Control;
 using Deemster.Replica;
 using Deemster.Wire;
 
-namespace Deemster
+namespace Deemster.Core
 {
     /// <summary>Takes the game's typed requests and inputs. It keeps what comes before the first WELCOME until there is a schema.</summary>
     internal sealed class Outbox : IBinding

@@ -4,7 +4,7 @@ using Deemster.Net;
 using Deemster.Replica;
 using Deemster.Wire;
 
-namespace Deemster
+namespace Deemster.Core
 {
     /// <summary>One stay of one player in one room. It outlasts connections, and joining afresh makes a new one.</summary>
     internal sealed class Session : IAudience
