@@ -32,7 +32,7 @@ namespace Deemster
 
         /// <summary>
         /// Ends the connection. It is the room's last call, and comes after a failure too. If it is graceful, the reliable messages that
-        /// were sent should still be delivered, since the last is the player's goodbye.
+        /// were sent should still be delivered, since they have the player's last requests and reports.
         /// </summary>
         void Close(bool graceful);
     }

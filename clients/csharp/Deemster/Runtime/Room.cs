@@ -207,10 +207,18 @@ namespace Deemster
             {
                 (Session ?? throw new MalformedException("the server resumes a session that never was")).Schema.Extend(welcome);
                 Objects.Welcome(Session, welcome, further);
+                if (!further)
+                {
+                    Session.Resume();
+                }
                 return;
             }
-            var joined = new Session(welcome, connection, tick, Deliver, now);
-            Session?.RemoveAll();
+            var joined = new Session(welcome, connection, tick, Callbacks, Deliver, now);
+            Session?.Empty();
+            if (Status == Status.Closed)
+            {
+                return;
+            }
             Objects.Welcome(joined, welcome, further);
             var old = Session;
             Session = joined;
@@ -233,11 +241,7 @@ namespace Deemster
         void ISession.StatusChanged()
         {
             var status = Status;
-            if (status == Status.Connected)
-            {
-                Session!.Resume();
-            }
-            else if (!endedHere)
+            if (status != Status.Connected && !endedHere)
             {
                 Session?.TellAll();
             }

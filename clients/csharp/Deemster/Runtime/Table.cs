@@ -61,9 +61,9 @@ namespace Deemster
         {
             get
             {
-                for (var index = 0; index < session?.World.Owned.Count; index++)
+                for (var node = session?.World.Owned.First; node != null; node = node.Next)
                 {
-                    var row = session.World.Owned[index];
+                    var row = node.Value;
                     if (row.Layout == layout && row.Appeared)
                     {
                         return Handle(row);
@@ -100,8 +100,9 @@ namespace Deemster
             {
                 return;
             }
-            layout = joined.World.Layout(table.Kind);
-            layout.Watcher = layout.Watcher == null ? this : throw new InvalidOperationException($"Another struct reads {table.Name}.");
+            var found = joined.World.Layout(table.Kind);
+            layout = found.Watcher == null ? found : throw new InvalidOperationException($"Another struct reads {table.Name}.");
+            layout.Watcher = this;
             Listen(changed);
             foreach (var row in joined.World.Rows.Where(row => row.Layout == layout && row.Appeared).OrderBy(row => row.Id))
             {

@@ -15,6 +15,7 @@ namespace Deemster.Tests.Net
             Scripted first = Start(folder).Admit("one");
             first.Connection.Abandon();
             Check.True(!first.Last.SaidBye);
+            Check.Equal(first.Last.Graceful, true, "so that its last requests and reports arrive");
             Check.Equal(Start(folder, "ws://other").Last.Hello, Fresh, "at another server");
 
             Scripted second = Start(folder);
@@ -85,6 +86,23 @@ namespace Deemster.Tests.Net
             File.WriteAllText(file, "short");
             Check.Throws<IOException>(() => GuestKey.Get("game", folder: folder));
             Check.Equal(File.ReadAllText(file), "short");
+        });
+
+        [Test]
+        public static void OnAndroidAGuestKeyNeedsNoFolderForTemporaryFiles() => InFolder(folder =>
+        {
+            string? temporary = Environment.GetEnvironmentVariable("TMPDIR");
+            Environment.SetEnvironmentVariable("TMPDIR", Path.Combine(folder, "missing"));
+            Environment.SetEnvironmentVariable("ANDROID_DATA", "/data");
+            try
+            {
+                Check.Equal(GuestKey.Get("game", folder: folder), File.ReadAllText(Files(folder).Single()));
+            }
+            finally
+            {
+                Environment.SetEnvironmentVariable("TMPDIR", temporary);
+                Environment.SetEnvironmentVariable("ANDROID_DATA", null);
+            }
         });
 
         private static Scripted Start(string folder, string address = "ws://a") =>

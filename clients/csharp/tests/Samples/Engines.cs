@@ -31,6 +31,8 @@ namespace UnityEngine
 
     public static class Application
     {
+        public static bool runInBackground { get; set; }
+
         public static string persistentDataPath => throw new NotSupportedException();
     }
 

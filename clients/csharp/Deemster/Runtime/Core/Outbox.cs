@@ -13,7 +13,7 @@ namespace Deemster.Core
         private static readonly Task<Reply> UnknownReply = Task.FromResult(new Reply(Reply.Unknown));
 
         private readonly Room room;
-        private readonly Queue<(Action Send, Pending Pending)> early = new();
+        private readonly Queue<(string Name, Action Send, Pending Pending)> early = new();
 
         /// <summary>The input that the game holds, which goes along to each room, and one holder for each type, to use again.</summary>
         private IBinding? held;
@@ -64,11 +64,17 @@ namespace Deemster.Core
             room.Callbacks.Run(binding => binding?.Bind(session), held);
             while (early.TryDequeue(out var request))
             {
+                // A game may ask these in each frame, so they are stale, and all of a queue's wait at once would be a flood.
+                if (session.Schema.Requests.Find(request.Name) is { Unreliable: true })
+                {
+                    Fail(request.Pending, Reply.Unknown);
+                    continue;
+                }
                 try
                 {
                     request.Send();
                 }
-                catch (ArgumentException exception)
+                catch (Exception exception)
                 {
                     room.Callbacks.Keep(exception);
                     Fail(request.Pending, Reply.Refused);
@@ -98,7 +104,7 @@ namespace Deemster.Core
         {
             if (room.Session == null && room.Status != Status.Closed)
             {
-                early.Enqueue((() => Send(name, value, to, pending), pending));
+                early.Enqueue((name, () => Send(name, value, to, pending), pending));
                 return;
             }
             Send(name, value, to, pending);

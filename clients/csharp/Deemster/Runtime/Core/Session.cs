@@ -15,6 +15,7 @@ namespace Deemster.Core
         private const double Rounding = 1e-6;
 
         private readonly Connection connection;
+        private readonly Callbacks callbacks;
         private readonly Action<Happening> deliver;
         private readonly Teller teller;
         private readonly Writer value = new();
@@ -23,9 +24,13 @@ namespace Deemster.Core
         private double time, phase;
         private long updates;
 
-        public Session(Json welcome, Connection connection, Tick tick, Action<Happening> deliver, double now)
+        /// <summary>The connection is another session's by now, so nothing of this one may be sent.</summary>
+        private bool superseded;
+
+        public Session(Json welcome, Connection connection, Tick tick, Callbacks callbacks, Action<Happening> deliver, double now)
         {
             this.connection = connection;
+            this.callbacks = callbacks;
             this.deliver = deliver;
             time = now;
             Schema = new Schema(welcome);
@@ -55,6 +60,8 @@ namespace Deemster.Core
 
         /// <summary>The <c>seen</c> for a press, or null while presses do nothing.</summary>
         public long? PressSeen => Header.Step > 0 && !Header.Paused ? Timeline.Seen : null;
+
+        bool IAudience.HasLeft => callbacks.Muted;
 
         private Header Header => World.Newest.Header;
 
@@ -135,7 +142,7 @@ namespace Deemster.Core
         public void Ask(Declaration kind, Cell[] cells, long to, Pending? pending)
         {
             Schema.Encode(value, kind.Body, cells);
-            connection.Send(Frames.Request(kind, value.Written, to, Timeline.Seen, pending), reliable: pending != null);
+            Send(Frames.Request(kind, value.Written, to, Timeline.Seen, pending), reliable: pending != null);
             connection.Flush();
         }
 
@@ -144,7 +151,7 @@ namespace Deemster.Core
         {
             foreach (var pending in Requests.Unjudged)
             {
-                connection.Send(Frames.Request(pending), reliable: true);
+                Send(Frames.Request(pending), reliable: true);
             }
         }
 
@@ -153,19 +160,32 @@ namespace Deemster.Core
         {
             if (Frames.Unanswered())
             {
-                connection.Send(Frames.Frame(Timeline.Seen, time * Schema.TickRate, time), reliable: true);
+                Send(Frames.Frame(Timeline.Seen, time * Schema.TickRate, time), reliable: true);
             }
         }
 
         public void TellAll() => teller.TellUpTo(long.MaxValue);
 
-        public void RemoveAll() => teller.RemoveAll();
+        /// <summary>Removes every entity, as the player joins afresh.</summary>
+        public void Empty()
+        {
+            superseded = true;
+            teller.RemoveAll();
+        }
 
         void IAudience.Redrawn() => Version++;
 
         void IAudience.Deliver(Happening happening) => deliver(happening);
 
         void IAudience.Settle(long step) => Requests.Settle(step);
+
+        private void Send(ReadOnlySpan<byte> message, bool reliable)
+        {
+            if (!superseded)
+            {
+                connection.Send(message, reliable);
+            }
+        }
 
         private void TellGuesses() => teller.Tell(Prediction.Guesses.Untold, settle: false);
 
@@ -180,7 +200,7 @@ namespace Deemster.Core
                 {
                     Prediction.Step(input);
                 }
-                connection.Send(Frames.Frame(Timeline.Seen, time * Schema.TickRate - phase / pace, time), reliable: false);
+                Send(Frames.Frame(Timeline.Seen, time * Schema.TickRate - phase / pace, time), reliable: false);
             }
         }
     }

@@ -56,9 +56,9 @@ namespace Deemster
         {
             get
             {
-                for (var index = 0; index < room.Session?.World.Owned.Count; index++)
+                for (var node = room.Session?.World.Owned.First; node != null; node = node.Next)
                 {
-                    if (byFacet.TryGetValue(room.Session.World.Owned[index], out var body))
+                    if (byFacet.TryGetValue(node.Value, out var body))
                     {
                         return body;
                     }

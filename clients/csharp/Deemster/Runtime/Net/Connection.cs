@@ -109,7 +109,7 @@ namespace Deemster.Net
             }
             if (IsOutOfTime && !followsMove && attempt?.IsPatient != true)
             {
-                Close(passing ?? new CloseReason(CloseCode.Lost, $"the connection was lost: {lastFailure}"), sayBye: false);
+                Close(passing ?? new CloseReason(CloseCode.Lost, $"the connection was lost: {lastFailure}"), graceful: false);
             }
         }
 
@@ -130,11 +130,19 @@ namespace Deemster.Net
         public void Abandon()
         {
             seat?.Release(keep: true);
-            Close(new CloseReason(CloseCode.Left, "the game has quit"), sayBye: seat == null);
+            if (seat == null)
+            {
+                SayBye();
+            }
+            Close(new CloseReason(CloseCode.Left, "the game has quit"), graceful: true);
         }
 
         /// <summary>Leaves, for a cause of the client's own.</summary>
-        public void End(string code, string reason) => Close(new CloseReason(code, reason), sayBye: true);
+        public void End(string code, string reason)
+        {
+            SayBye();
+            Close(new CloseReason(code, reason), graceful: true);
+        }
 
         private void Dial()
         {
@@ -299,7 +307,7 @@ namespace Deemster.Net
             var reason = new CloseReason(code == "" ? CloseCode.Refused : code, close["reason"].Text);
             if (!(wasWelcomed || keepsTrying) || !CloseCode.IsPassing(code))
             {
-                Close(reason, sayBye: false);
+                Close(reason, graceful: false);
                 return;
             }
             passing = reason;
@@ -314,12 +322,12 @@ namespace Deemster.Net
             if (address == null || moves > MaxMoves)
             {
                 string why = address == null ? $"cannot follow the server from {route.Current} to {named}" : "is sent on again and again";
-                Close(new CloseReason(CloseCode.Moved, $"the client {why}"), sayBye: false);
+                Close(new CloseReason(CloseCode.Moved, $"the client {why}"), graceful: false);
                 return;
             }
             hello.Room = move["room"].Text;
             string ticket = move["ticket"].Text;
-            HangUp(sayBye: false);
+            HangUp(graceful: false);
             hello.Ticket = ticket;
             route.Settle(address);
             followsMove = true;
@@ -332,12 +340,12 @@ namespace Deemster.Net
 
         private void Lose(string failure)
         {
-            HangUp(sayBye: false);
+            HangUp(graceful: false);
             lastFailure = failure;
             // No wait would make a plain connection to a public address safe.
             if (!wasWelcomed && (!keepsTrying || failure.Contains(route.Current.RefusalOfPublic)))
             {
-                Close(new CloseReason(CloseCode.Unreachable, $"cannot reach {route.Current}: {failure}"), sayBye: false);
+                Close(new CloseReason(CloseCode.Unreachable, $"cannot reach {route.Current}: {failure}"), graceful: false);
                 return;
             }
             // A random wait keeps the clients of a server that restarts from all coming back at once.
@@ -353,19 +361,27 @@ namespace Deemster.Net
             }
         }
 
-        private void Close(CloseReason reason, bool sayBye)
+        private void Close(CloseReason reason, bool graceful)
         {
             if (Status == Status.Closed)
             {
                 return;
             }
-            HangUp(sayBye);
+            HangUp(graceful);
             seat?.Release(keep: reason.Code == CloseCode.Unreachable || CloseCode.IsPassing(reason.Code));
             Reason = reason;
             Become(Status.Closed);
         }
 
-        private void HangUp(bool sayBye)
+        private void SayBye()
+        {
+            if (attempt?.HasGreeted == true)
+            {
+                attempt.Transport.Send(new[] { Message.Bye }, reliable: true);
+            }
+        }
+
+        private void HangUp(bool graceful)
         {
             Attempt? ended = attempt;
             attempt = null;
@@ -374,10 +390,9 @@ namespace Deemster.Net
             {
                 return;
             }
-            bool graceful = sayBye && ended.HasGreeted;
+            graceful &= ended.HasGreeted;
             if (graceful)
             {
-                ended.Transport.Send(new[] { Message.Bye }, reliable: true);
                 ended.Transport.Flush();
             }
             ended.Transport.Close(graceful);

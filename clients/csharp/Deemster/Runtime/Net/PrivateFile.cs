@@ -24,8 +24,7 @@ namespace Deemster.Net
             string folder = Directory.CreateDirectory(Path.GetDirectoryName(Path.GetFullPath(path))!).FullName;
             string draft = Path.Combine(folder, "draft-" + Path.GetRandomFileName());
 
-            // .NET Standard cannot set a file's mode. But a temporary file is made private, and stays so when it is moved.
-            string temporary = Path.GetTempFileName();
+            string temporary = NewPrivateFile(folder);
             try
             {
                 File.Move(temporary, draft);
@@ -41,6 +40,19 @@ namespace Deemster.Net
                 File.Delete(temporary);
                 File.Delete(draft);
             }
+        }
+
+        /// <summary>.NET Standard cannot set a file's mode. But a temporary file is made private, and stays so when it is moved.</summary>
+        private static string NewPrivateFile(string folder)
+        {
+            // Android keeps each app's files from the others, and may give Unity no folder for temporary ones.
+            if (Environment.GetEnvironmentVariable("ANDROID_DATA") == null)
+            {
+                return Path.GetTempFileName();
+            }
+            string path = Path.Combine(folder, Path.GetRandomFileName());
+            File.Create(path).Dispose();
+            return path;
         }
     }
 }

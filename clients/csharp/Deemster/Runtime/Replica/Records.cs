@@ -137,7 +137,7 @@ namespace Deemster.Replica
             if (field.HoldsItems)
             {
                 Array.Copy(row.State, field.Offset, cells, field.Offset, field.Width);
-                Patches.Read(ref Bytes, field, cells, field.Offset, header.Step - row.Recorded);
+                world.Newest.Copied += Patches.Read(ref Bytes, field, cells, field.Offset, header.Step - row.Recorded);
             }
             else
             {

@@ -1,3 +1,4 @@
+using System.Collections.Generic;
 using Deemster.Wire;
 
 namespace Deemster.Replica
@@ -70,6 +71,9 @@ namespace Deemster.Replica
 
         /// <summary>A step has spawned it on this client before the server's word came.</summary>
         public bool Guessed { get; set; }
+
+        /// <summary>Its place among the rows that this player owns, or null.</summary>
+        public LinkedListNode<Row>? OwnedAt { get; set; }
 
         /// <summary>The game's object for it.</summary>
         public Entity? Handle { get; set; }

@@ -7,6 +7,9 @@ namespace Deemster.Replica
     /// <summary>Who hears what is not about one table.</summary>
     internal interface IAudience
     {
+        /// <summary>Whether a callback has closed the room. The tables then stay as the game was last told.</summary>
+        bool HasLeft { get; }
+
         /// <summary>Rows have changed what they show.</summary>
         void Redrawn();
 
@@ -20,6 +23,12 @@ namespace Deemster.Replica
     internal sealed class Teller
     {
         private const int MaxWaitSeconds = 2;
+
+        /// <summary>
+        /// A snapshot of a few bytes may move every row or copy a long list, and each that waits keeps that. So a heavy one waits for
+        /// only as many steps as come to this many numbers or items, though always for enough to draw by.
+        /// </summary>
+        private const long MaxKept = 1 << 22, MinStepsOfMotion = 128, MinStepsOfCopies = 16;
 
         private readonly World world;
         private readonly IAudience audience;
@@ -39,7 +48,15 @@ namespace Deemster.Replica
             this.tickRate = tickRate;
         }
 
-        private long Oldest => world.Newest.Header.Step - MaxWaitSeconds * tickRate;
+        private long Oldest
+        {
+            get
+            {
+                var ofMotion = Math.Max(MaxKept / (world.Motion + 1), MinStepsOfMotion);
+                var ofCopies = Math.Max(MaxKept / (world.Newest.Copied + 1), MinStepsOfCopies);
+                return world.Newest.Header.Step - Math.Min(MaxWaitSeconds * tickRate, Math.Min(ofMotion, ofCopies));
+            }
+        }
 
         /// <summary>Makes the keys and the moments of the newest snapshot. It runs no game code.</summary>
         public void Take(double shown)
@@ -89,7 +106,7 @@ namespace Deemster.Replica
         /// <summary>Tells a moment now, and clears it.</summary>
         public void Tell(Moment moment, bool settle)
         {
-            if (moment.Empty)
+            if (moment.Empty || audience.HasLeft)
             {
                 return;
             }
@@ -102,6 +119,11 @@ namespace Deemster.Replica
             audience.Redrawn();
             foreach (var row in moment.Spawns)
             {
+                if (audience.HasLeft)
+                {
+                    TakeOff(row);
+                    continue;
+                }
                 row.Layout.Watcher?.Spawned(row);
             }
             moment.Announce();
@@ -139,13 +161,22 @@ namespace Deemster.Replica
             all.ForEach(Remove);
         }
 
-        private void Remove(Row row)
+        private static void TakeOff(Row row)
         {
             if (row.Appeared)
             {
                 row.Appeared = false;
                 row.Layout.Watcher?.Removed(row);
             }
+        }
+
+        private void Remove(Row row)
+        {
+            if (audience.HasLeft)
+            {
+                return;
+            }
+            TakeOff(row);
             if (!row.Live)
             {
                 world.Forget(row);

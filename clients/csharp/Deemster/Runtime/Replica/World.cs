@@ -40,7 +40,10 @@ namespace Deemster.Replica
         public List<Row> Active { get; } = new();
 
         /// <summary>The rows that this player owns, guesses included, until their removal has been told.</summary>
-        public List<Row> Owned { get; } = new();
+        public LinkedList<Row> Owned { get; } = new();
+
+        /// <summary>How many numbers the rows may add to their keys and courses in a step, without the server sending any.</summary>
+        public long Motion { get; private set; }
 
         /// <summary>Every row that an id resolves to.</summary>
         public Dictionary<long, Row>.ValueCollection Rows => rows.Values;
@@ -74,6 +77,7 @@ namespace Deemster.Replica
         public Row NewRow(long id, Layout layout)
         {
             allowance -= layout.Cells.Length + layout.Fields.Length;
+            Motion += layout.CourseWidth + layout.Parts.Length;
             return allowance >= 0 ? new Row(id, layout) : throw new MalformedException("a snapshot has far more fields than bytes");
         }
 
@@ -81,10 +85,7 @@ namespace Deemster.Replica
         public void Add(Row row)
         {
             rows[row.Id] = row;
-            if (row.Meta.Owner == Player)
-            {
-                Owned.Add(row);
-            }
+            Own(row, row.Meta.Owner == Player);
         }
 
         /// <summary>Forgets a row that has gone. Its id may already belong to its return.</summary>
@@ -94,11 +95,12 @@ namespace Deemster.Replica
             {
                 rows.Remove(row.Id);
             }
-            if (row.Meta.Owner == Player)
+            Own(row, false);
+            if (row.Id > 0)
             {
-                Owned.Remove(row);
+                allowance += row.State.Length + row.Changed.Length;
+                Motion -= row.Layout.CourseWidth + row.Layout.Parts.Length;
             }
-            allowance += row.Id > 0 ? row.State.Length + row.Changed.Length : 0;
         }
 
         /// <summary>Applies a snapshot, unless it is to be dropped.</summary>
@@ -149,9 +151,9 @@ namespace Deemster.Replica
                     slots.Add(slot, row);
                     Spawn(row);
                 }
-                else if (row.Meta.Owner != row.Last.Owner)
+                else
                 {
-                    ChangeOwner(row);
+                    Own(row, row.Meta.Owner == Player);
                 }
                 Activate(row);
             }
@@ -164,15 +166,16 @@ namespace Deemster.Replica
             Newest.Spawns.Add(row);
         }
 
-        private void ChangeOwner(Row row)
+        private void Own(Row row, bool owned)
         {
-            if (row.Meta.Owner == Player)
+            if (owned)
             {
-                Owned.Add(row);
+                row.OwnedAt ??= Owned.AddLast(row);
             }
-            else if (row.Last.Owner == Player)
+            else if (row.OwnedAt != null)
             {
-                Owned.Remove(row);
+                Owned.Remove(row.OwnedAt);
+                row.OwnedAt = null;
             }
         }
 

@@ -31,7 +31,8 @@ namespace Deemster.Wire
 
         private readonly Field? parent;
         private Items? zero;
-        private int lastFound;
+        private Dictionary<string, Field>? named;
+        private int next;
 
         /// <summary>Reads the struct whose <c>name</c> and <c>fields</c> are in a declaration.</summary>
         public Field(Json declaration) : this(null, declaration, declaration, Kind.Struct) { }
@@ -74,6 +75,9 @@ namespace Deemster.Wire
         /// <summary>The Godot math type that a struct stands for, or "".</summary>
         public string As { get; }
         public Field[] Fields { get; } = Array.Empty<Field>();
+        /// <summary>The members that take any bytes. Only those are gone through for each value, so its cost follows its size.</summary>
+        public Field[] Filled { get; private set; } = Array.Empty<Field>();
+
         public Field? Item { get; }
 
         /// <summary>An array's length.</summary>
@@ -107,20 +111,15 @@ namespace Deemster.Wire
 
         public static string NameOf(Kind kind) => KindNames[(int)kind];
 
-        /// <summary>Finds a member. A game asks for them in order, so the search starts after the last one found.</summary>
+        /// <summary>Finds a member. A game asks for them in order, so it is mostly the one after the last.</summary>
         public Field? Find(string name)
         {
-            var index = lastFound;
-            for (var tried = 0; tried < Fields.Length; tried++)
+            var found = Fields.Length > 0 && Fields[next].Name == name ? Fields[next] : Named().GetValueOrDefault(name);
+            if (found != null)
             {
-                index = index + 1 < Fields.Length ? index + 1 : 0;
-                if (Fields[index].Name == name)
-                {
-                    lastFound = index;
-                    return Fields[index];
-                }
+                next = found.Index + 1 < Fields.Length ? found.Index + 1 : 0;
             }
-            return null;
+            return found;
         }
 
         /// <summary>The items in a cell of this field. An empty cell is an empty list, or an array of zeros.</summary>
@@ -134,6 +133,9 @@ namespace Deemster.Wire
             var index = Array.IndexOf(KindNames, name);
             return index >= 0 ? (Kind)index : throw new MalformedException("the schema has a kind of value that this client does not know");
         }
+
+        private Dictionary<string, Field> Named() =>
+            named ??= Fields.GroupBy(member => member.Name).ToDictionary(alike => alike.Key, alike => alike.First());
 
         private void Measure()
         {
@@ -154,6 +156,7 @@ namespace Deemster.Wire
                 throw new MalformedException("the schema has a type that is too large");
             }
             MinBytes = (int)bytes;
+            Filled = Fields.Where(member => member.Width > 0).ToArray();
             AllFloats = Kind is Kind.Float32 or Kind.Float64 || (Kind == Kind.Struct && Fields.All(member => member.AllFloats));
             HoldsItems = Item != null || (As == "" && Fields.Any(member => member.HoldsItems));
             HasRef = Kind == Kind.Ref || Item?.HasRef == true || Fields.Any(member => member.HasRef);

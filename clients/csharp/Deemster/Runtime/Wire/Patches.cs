@@ -15,8 +15,10 @@ namespace Deemster.Wire
         }
 
         /// <summary>Changes a value in place. It has already had the patches that are at least <c>known</c> steps old.</summary>
-        public static void Read(ref Reader from, Field field, Cell[] value, int at, long known)
+        /// <returns>How many items it has copied.</returns>
+        public static long Read(ref Reader from, Field field, Cell[] value, int at, long known)
         {
+            long copied = 0;
             var count = from.Counter();
             if (count > MaxPatches)
             {
@@ -32,13 +34,14 @@ namespace Deemster.Wire
                 var patch = new Reader(from.Bytes());
                 if (age < known)
                 {
-                    Patch(ref patch, field, value, at, inItem: false);
+                    Patch(ref patch, field, value, at, inItem: false, ref copied);
                     patch.End();
                 }
             }
+            return copied;
         }
 
-        private static void Patch(ref Reader from, Field field, Cell[] value, int at, bool inItem)
+        private static void Patch(ref Reader from, Field field, Cell[] value, int at, bool inItem, ref long copied)
         {
             if (field.Kind is Kind.List or Kind.Array || (field.Kind == Kind.Map && !inItem))
             {
@@ -46,7 +49,7 @@ namespace Deemster.Wire
                 {
                     throw new MalformedException("a patch changes an array that holds nothing");
                 }
-                value[at].Object = Edited(ref from, field, field.ItemsOf(value[at]).All);
+                value[at].Object = Edited(ref from, field, field.ItemsOf(value[at]).All, ref copied);
                 return;
             }
             if (field.Kind != Kind.Struct || field.As != "" || field.Step > 0)
@@ -59,13 +62,14 @@ namespace Deemster.Wire
             {
                 if ((changed[member.Index / 8] >> (member.Index % 8) & 1) != 0)
                 {
-                    Patch(ref from, member, value, at + member.Offset, inItem);
+                    Patch(ref from, member, value, at + member.Offset, inItem, ref copied);
                 }
             }
         }
 
-        private static Items Edited(ref Reader from, Field field, Cell[][] old)
+        private static Items Edited(ref Reader from, Field field, Cell[][] old, ref long copied)
         {
+            copied += old.Length;
             var items = new List<Cell[]>(old.Length + 1);
             var used = 0;
             for (var last = false; !last;)
@@ -77,7 +81,7 @@ namespace Deemster.Wire
                 if (edit == Edit.Change)
                 {
                     var item = (Cell[])Use(old, ref used, 1)[0].Clone();
-                    Patch(ref from, field.Item!, item, 0, inItem: true);
+                    Patch(ref from, field.Item!, item, 0, inItem: true, ref copied);
                     items.Add(item);
                     continue;
                 }

@@ -80,12 +80,19 @@ namespace Deemster.Wire
     /// <summary>A table, a request or an event.</summary>
     internal sealed class Declaration
     {
+        /// <summary>Each tick keeps a copy of its input, with the fields that the game leaves out.</summary>
+        private const int MaxInputBytes = 8192;
+
         public Declaration(int kind, Json json)
         {
             Kind = kind;
             Body = new Field(json);
             Object = json["object"].Text;
             Drives = json["drives"].Text;
+            if (Drives != "" && Body.MinBytes > MaxInputBytes)
+            {
+                throw new MalformedException("the schema has an input that is too large");
+            }
             Answer = json["answer"].Text;
             Unreliable = json["unreliable"].Bool;
         }

@@ -23,7 +23,7 @@ namespace Deemster.Wire
             }
             else if (field.Kind == Kind.Struct)
             {
-                foreach (var member in field.Fields)
+                foreach (var member in field.Filled)
                 {
                     Read(ref from, member, into, at + member.Offset);
                 }
@@ -60,7 +60,7 @@ namespace Deemster.Wire
             }
             else if (field.Kind == Kind.Struct)
             {
-                foreach (var member in field.Fields)
+                foreach (var member in field.Filled)
                 {
                     Write(into, member, from, at + member.Offset);
                 }
@@ -77,7 +77,7 @@ namespace Deemster.Wire
             {
                 return field.Width == 0 || EqualCells(field, a[atA], b[atB]);
             }
-            foreach (var member in field.Fields)
+            foreach (var member in field.Filled)
             {
                 if (!Equal(member, a, atA + member.Offset, b, atB + member.Offset))
                 {

@@ -20,6 +20,7 @@ namespace TreasureHunt
 
         private void Start()
         {
+            Application.runInBackground = true; // Otherwise a window that loses the focus stops updating, and loses its connection.
             string folder = Application.persistentDataPath;
             room = new Room(Address, new RoomOptions { Credential = GuestKey.Get("mygame", folder: folder), Folder = folder });
             room.StatusChanged += status => Debug.Log($"{status} {room.CloseReason}");

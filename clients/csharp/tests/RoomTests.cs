@@ -1,0 +1,203 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Threading.Tasks;
+using Deemster.Wire;
+
+namespace Deemster.Tests
+{
+    /// <summary>What a game may do at an awkward moment, and what a server may make it keep.</summary>
+    internal static class RoomTests
+    {
+        private const string Number = "{'name':'n','type':{'kind':'int'}}";
+        private const string Requests = "{'name':'Ping'},{'name':'Cursor','unreliable':true}";
+
+        [Test]
+        private static void WhatIsAskedAsTheOldRoomEmptiesStaysOutOfTheNewOne()
+        {
+            var stage = Joined(Spawns(1, 1, "00"));
+            var room = stage.Room;
+            Task<Reply>? asked = null;
+            room.Table<Thing>().Removed += _ => asked = room.Ask(new Ping());
+            Travel(stage);
+            Check.Equal(stage.Sent.Count(IsRequest), 0);
+            Check.True(asked is { IsCompleted: true, Result: { Code: Reply.Closed } });
+
+            room.Ask(new Ping());
+            Check.Equal(stage.Sent.Single(IsRequest)[1], (byte)1, "the number of the next request");
+        }
+
+        [Test]
+        private static void ClosingAsTheOldRoomEmptiesEntersNoOther()
+        {
+            var stage = Joined(Spawns(1, 3, "00"));
+            var things = stage.Room.Table<Thing>();
+            things.Removed += _ => stage.Room.Close();
+            Travel(stage);
+            Check.Equal(things.Count, 2, "those whose removal was not told");
+            Check.Equal(stage.Room.Name, "first");
+        }
+
+        [Test]
+        private static void ATableThatIsClosedInACallbackListsWhatTheGameWasTold()
+        {
+            var stage = Joined(Spawns(1, 0, ""));
+            var things = stage.Room.Table<Thing>();
+            var told = new List<Entity<Thing>>();
+            things.Spawned += thing =>
+            {
+                told.Add(thing);
+                stage.Room.Close();
+            };
+            stage.Receive(Spawns(2, 3, "00"));
+            stage.Receive(Spawns(3, 6, "00"));
+            stage.Room.Update(0.01);
+            stage.Room.Update(1);
+            Check.Equal(told.Count, 1);
+            Check.Sequence(things, told);
+        }
+
+        [Test]
+        private static void ASecondStructForATableLeavesTheFirstAlone()
+        {
+            var stage = new Stage(Welcome(Number));
+            var (first, second) = (stage.Room.Table<Thing>(), stage.Room.Table<Twin>());
+            stage.Receive(Spawns(1, 1, "00"));
+            Check.Throws<InvalidOperationException>(() => stage.Room.Update(0));
+            Check.True(second.Mine == null);
+            Check.True(first.Mine == first.Single());
+        }
+
+        [Test]
+        private static void UnreliableRequestsDoNotPileUpBeforeTheWelcome()
+        {
+            var stage = new Stage(Welcome(Number));
+            var moved = Enumerable.Range(0, 100).Select(_ => stage.Room.Ask(new Cursor())).ToList();
+            stage.Room.Ask(new Ping());
+            stage.Room.Update(0);
+            Check.Equal(stage.Sent.Count(IsRequest), 1);
+            Check.True(moved.All(task => task.IsCompleted && task.Result.Code == Reply.Unknown));
+        }
+
+        [Test]
+        private static void AHugeInputIsRefusedBeforeEachTickKeepsACopy()
+        {
+            const string array = "{'name':'a','type':{'kind':'array','length':100000,'item':{'kind':'int'}}}";
+            const string input = "{'name':'Move','drives':'Thing','fields':[" + array + "]}";
+            var stage = new Stage(Welcome(Number, input));
+            stage.Room.Update(0);
+            Check.Equal(stage.Room.CloseReason?.Code, CloseCode.Protocol);
+        }
+
+        [Test]
+        private static void ABurstOfEmptySnapshotsKeepsFewKeysOfACrowdThatCoasts()
+        {
+            string fields = string.Join(",", Enumerable.Repeat("{'name':'f','step':1,'smooth':true,'type':{'kind':'float64'}}", 1000));
+            string lines = string.Concat(Enumerable.Repeat("0100808004", 1000));
+            var stage = Joined(Spawns(1, 8, lines), fields);
+            for (int step = 2; step < 300; step++)
+            {
+                stage.Receive(Spawns(step, 0, ""));
+            }
+            stage.Room.Update(0);
+            Check.Near(stage.Room.Session!.World.Find(1)!.Keys.Count, 128, 2);
+        }
+
+        [Test]
+        private static void ABurstOfSmallPatchesKeepsFewCopiesOfALongList()
+        {
+            const string list = "{'name':'all','type':{'kind':'list','item':{'kind':'struct'}}}";
+            var stage = Joined(Spawns(1, 1, "00808008" + new string('0', 2 << 17)), Number + "," + list);
+            int told = 0;
+            stage.Room.Table<Thing>().Changed += (_, _, _) => told++;
+            for (int step = 2; step < 42; step++)
+            {
+                // A change of the list alone, whose one patch removes its first item.
+                stage.Receive(Snapshot(step, Golomb(1) + "1" + "001" + "00" + "01" + "111", Rig.FromHex("01000106")));
+            }
+            stage.Room.Update(0);
+            Check.Near(40 - told, 32, 2, "the moments that wait");
+        }
+
+        private static bool IsRequest(byte[] message) => message[0] == Messages.RequestType;
+
+        private static string Welcome(string fields, string requests = Requests, string room = "first") =>
+            ($"{{'version':2,'room':'{room}','peer':2,'grace':15,'tick_rate':1000,'max_message':1000000,"
+                + $"'tables':[{{'name':'Thing','fields':[{fields}]}}],'requests':[{requests}]}}").Replace('\'', '"');
+
+        private static Stage Joined(byte[] snapshot, string fields = Number)
+        {
+            var stage = new Stage(Welcome(fields));
+            stage.Receive(snapshot);
+            stage.Room.Update(0);
+            Check.Equal(stage.Room.Status, Status.Connected, $"{stage.Room.CloseReason}");
+            return stage;
+        }
+
+        private static void Travel(Stage stage)
+        {
+            stage.Receive(Net.Scripted.Encode(Deemster.Net.Message.Move, "{}"));
+            stage.Room.Update(0);
+            stage.Welcome(Welcome(Number, room: "second"));
+            stage.Room.Update(0);
+        }
+
+        /// <summary>A snapshot of whole records of this player's entities, whose fields are these bytes.</summary>
+        private static byte[] Spawns(int step, int count, string fields)
+        {
+            var records = Enumerable.Range(1, count).SelectMany(id => Rig.FromHex($"{id:x2}00020200000000{fields}"));
+            return Snapshot(step, Golomb(count) + string.Concat(Enumerable.Repeat("1000", count)) + "111", records.ToArray());
+        }
+
+        private static string Golomb(int number)
+        {
+            int width = (int)Math.Log(number + 1.5, 2);
+            return new string('0', width) + "1" + string.Concat(Enumerable.Range(0, width).Select(bit => (number + 1) >> bit & 1));
+        }
+
+        private static byte[] Snapshot(int step, string bits, byte[] records)
+        {
+            var stream = new byte[(bits.Length + 7) / 8];
+            for (int bit = 0; bit < bits.Length; bit++)
+            {
+                stream[bit / 8] |= (byte)((bits[bit] - '0') << (bit % 8));
+            }
+            var snapshot = new Writer();
+            snapshot.Byte(Deemster.Net.Message.Snapshot);
+            snapshot.Unsigned(step);
+            snapshot.Raw(new byte[6]);
+            snapshot.Bytes(stream);
+            snapshot.Raw(records);
+            snapshot.Byte(0);
+            return snapshot.Written.ToArray();
+        }
+
+        private readonly struct Thing : IRow
+        {
+            public string Name => "Thing";
+
+            public void Map(Mapper map) { }
+        }
+
+        private readonly struct Twin : IRow
+        {
+            public string Name => "Thing";
+
+            public void Map(Mapper map) { }
+        }
+
+        private readonly struct Ping : IRequest
+        {
+            public string Name => "Ping";
+
+            public void Map(Mapper map) { }
+        }
+
+        private readonly struct Cursor : IRequest
+        {
+            public string Name => "Cursor";
+
+            public void Map(Mapper map) { }
+        }
+    }
+}
