@@ -58,6 +58,30 @@ namespace Deemster.Tests
         }
 
         [Test]
+        private static void AnEntityConvertsToItsIdUntilThePlayerTravels()
+        {
+            var stage = Joined(Spawns(1, 2, "00"));
+            var things = stage.Room.Table<Thing>();
+            var kept = things.Last();
+            var removed = new List<EntityRef>();
+            things.Removed += thing => removed.Add(thing);
+            stage.Receive(Snapshot(2, "111" + Golomb(1) + "1", Array.Empty<byte>()));
+            Travel(stage);
+            Check.Sequence(removed, new[] { new EntityRef(1), new EntityRef(2) });
+            Check.True(((EntityRef)kept).IsNone, "in another room its id may be that of something else");
+        }
+
+        [Test]
+        private static void NoTickOfAServersOverflowsACooldown()
+        {
+            var tick = new Tick(new Stage().Room);
+            tick.Begin(long.MaxValue / TimeSpan.TicksPerSecond, 1);
+            var cooldown = default(Cooldown);
+            cooldown.Start(tick, TimeSpan.FromSeconds(5));
+            Check.Equal(cooldown.Left(tick), TimeSpan.FromSeconds(5));
+        }
+
+        [Test]
         private static void ASecondStructForATableLeavesTheFirstAlone()
         {
             var stage = new Stage(Welcome(Number));

@@ -49,9 +49,9 @@ namespace Deemster
         internal Row Row { get; set; }
 
         /// <summary>Whether it is in the room that the player is in now. In another, its id may be that of something else.</summary>
-        private protected bool IsCurrent => Row.Live && Room.Session == Session;
+        private protected bool IsCurrent => Room.Session == Session;
 
-        /// <summary>Names an entity in a request.</summary>
+        /// <summary>Names an entity in a request. One of a room that the player has left names none.</summary>
         public static implicit operator EntityRef(Entity? entity) => entity?.IsCurrent == true ? entity.Id : default;
 
         /// <summary>Asks for state authority. The server's <c>Share</c> rule decides.</summary>
@@ -131,7 +131,7 @@ namespace Deemster
         /// <exception cref="ArgumentException">A value is too large to send, or has a step and is not finite. Nothing is written.</exception>
         public bool Report(T row)
         {
-            if (!IsCurrent || IsPredicted)
+            if (!IsCurrent || !Row.Live || IsPredicted)
             {
                 return false;
             }

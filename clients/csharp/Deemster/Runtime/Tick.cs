@@ -59,6 +59,7 @@ namespace Deemster
         {
             const long microseconds = 1_000_000, ticksInMicrosecond = 10;
             Delta = 1.0 / tickRate;
+            tick = Math.Clamp(tick, 0, (long)int.MaxValue * tickRate); // So that no sum of times overflows.
             Now = new TimeSpan(tick * microseconds / tickRate * ticksInMicrosecond);
         }
     }
