@@ -29,9 +29,14 @@ export function href(changes) {
 export const link = (changes) => ({ href: href(changes), "data-changes": JSON.stringify(changes) });
 
 // A link was drawn for an earlier address. Followed as it is, a quick second click would undo the first.
-addEventListener("click", ({ target }) => {
-  const clicked = target instanceof Element && target.closest("a[data-changes]");
-  if (clicked) clicked.setAttribute("href", href(JSON.parse(clicked.getAttribute("data-changes") ?? "")));
+addEventListener("click", (click) => {
+  const clicked = click.target instanceof Element && click.target.closest("a[data-changes]");
+  if (!clicked) return;
+  const address = href(JSON.parse(clicked.getAttribute("data-changes") ?? ""));
+  clicked.setAttribute("href", address);
+  if (click.defaultPrevented || click.ctrlKey || click.metaKey || click.shiftKey || click.altKey) return;
+  click.preventDefault(); // Firefox would follow it only in a later task
+  location.assign(address);
 });
 
 /**
