@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deemster/deemster/internal/cli/dock"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 )
 
@@ -208,6 +209,21 @@ func TestTheDockInTheEditor(t *testing.T) {
 		awaitExit(t, gateway, worker)
 		if _, err := os.Stat(log); err == nil {
 			t.Error("the store was not closed")
+		}
+	}
+}
+
+// wantDockEvents takes what "deemster dev" has printed, and the starts of the events that the dock has to make of it.
+func wantDockEvents(t *testing.T, output string, wanted ...string) {
+	events := ""
+	for line := range strings.SplitSeq(output, "\n") {
+		if event, is := dock.Recognize(line); is {
+			events += "\n" + event.Kind + " " + event.Text
+		}
+	}
+	for _, want := range wanted {
+		if !strings.Contains(events, "\n"+want) {
+			t.Errorf("the dock is not told %q, but only:%s", want, events)
 		}
 	}
 }

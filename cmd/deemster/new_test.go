@@ -210,6 +210,7 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 		if !strings.Contains(readText(t, game.dir, "web/game.d.ts"), "holes") || !strings.Contains(readText(t, game.dir, "godot/game_room.gd"), "holes") {
 			t.Error("the clients' types were not renewed")
 		}
+		wantDockEvents(t, readText(t, game.output), "players "+address, "trouble ")
 
 		finder.Do(`open("/")`)
 		finder.Wait(`location.search === "?player=2" && ` + scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
