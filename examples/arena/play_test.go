@@ -126,12 +126,21 @@ func TestAnHonestMatchFromLobbyToWin(t *testing.T) {
 		c.click("Ready")
 	}
 	late.Wait(`Match.phase == "playing"`)
+	late.Do(`Shop.buy("staff")`)
+	late.Wait(`node("Main/Ui/Hud").refusal == "Not enough gold"`)
+	late.Do(`
+		Energy.stamina = 0
+		Abilities.dash()
+		assert(node("Main/Ui/Hud").refusal == "Not enough stamina or mana")`)
 	server.Do(func(tx *deemster.Tx) {
 		for _, peer := range slices.Collect(tx.Peers()) {
 			peer.Kick(tx, "out")
 		}
 	})
 	late.Wait(`Net.status == "Disconnected: out" and Net._retry.is_stopped()`)
+	server.Do(func(*deemster.Tx) { a.capacity = 0 })
+	late.click("Connect")
+	late.Wait(`Net.status == "The room is full" and Net._retry.is_stopped()`)
 }
 
 func TestTheManifestIsAFreshImport(t *testing.T) {

@@ -56,7 +56,7 @@ func online() -> bool:
 
 @rpc("authority", "reliable")
 func _notify_kicked(reason: String, code: String) -> void:
-	_trouble = "Disconnected: %s" % reason
+	_trouble = "The room is full" if reason == "full" else "Disconnected: " + reason
 	_is_passing = code in PASSING
 
 

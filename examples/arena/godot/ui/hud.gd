@@ -18,6 +18,7 @@ const REFUSALS: Dictionary[String, String] = {
 	"resource": "Not enough stamina or mana",
 	"sight": "A wall is in the way",
 	"target": "Not that player",
+	"unequipped": "That weapon is not in your hand",
 }
 const SECONDS_SHOWN: float = 2.5
 
