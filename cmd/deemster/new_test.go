@@ -213,10 +213,8 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 		wantDockEvents(t, readText(t, game.output), "players "+address, "trouble ")
 
 		finder.Do(`open("/")`)
-		finder.Wait(`location.search === "?player=2" && ` + scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
-
-		game.stop()
-		pagetest.KeepsTrying(rival)
+		finder.Wait(`location.search === "?player=2"`)
+		finder.Wait(scores + `.includes("You: 0") && ` + scores + `.match(/: 1/g).length === 3`)
 
 		godot.Wait(`vars.told.any(func(text): return text.ends_with("Trying again…")) and scene.message.text == scene.HELP`)
 		// A second copy of the scene shares user:// with the first, as a second window does.
@@ -224,6 +222,9 @@ func TestANewGameWorksOutsideTheCheckout(t *testing.T) {
 			vars.second = load("res://main.tscn").instantiate()
 			root.add_child(vars.second)`)
 		godot.Wait(`"You: 1" in vars.second.get_node("Scores").text and "You: 0" in scene.get_node("Scores").text`)
+
+		game.stop()
+		pagetest.KeepsTrying(rival)
 	})
 }
 
