@@ -77,7 +77,7 @@ lint-js:
 format-js:
 	tools/with-node biome check --write
 
-format-cs = tools/with-dotnet dotnet format whitespace clients/csharp --folder --exclude artifacts
+format-cs = tools/with-dotnet dotnet format whitespace . --folder --include clients/csharp/Deemster/ clients/csharp/tests/ examples/tictactoe/csharp/Program.cs
 
 lint-csharp:
 	$(format-cs) --verify-no-changes

@@ -91,7 +91,7 @@ func TestAPageThatIsNotToComeBackLeavesAsItUnloads(t *testing.T) {
 
 	// Firefox cuts a page's sockets before it says that the page is to be replaced, so there the player stays for the grace.
 	if p.Eval(`navigator.userAgent.includes("Firefox")`) == false {
-		p.Do(`setTimeout(() => location.reload())`)
+		p.Reload()
 		w.Wait("the player has left", func() bool { return w.players() == 0 })
 	}
 }

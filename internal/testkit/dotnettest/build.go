@@ -61,7 +61,7 @@ func digestOf(source string) (string, error) {
 		if path == "artifacts" {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() || !slices.Contains([]string{".cs", ".csproj", ".props", ".json", ".editorconfig"}, filepath.Ext(path)) {
+		if err != nil || entry.IsDir() || !slices.Contains([]string{".cs", ".csproj", ".props", ".json"}, filepath.Ext(path)) {
 			return err
 		}
 		text, err := fs.ReadFile(files, path)
