@@ -12,48 +12,21 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/clients/internal/guntest"
 	"github.com/deemster/deemster/internal/protocol/native/wire"
 	"github.com/deemster/deemster/internal/testkit/netsim"
 	"github.com/deemster/deemster/internal/testkit/simtest"
-	"github.com/deemster/deemster/predict"
 )
 
 type (
-	Gunner struct {
-		X      float64          `deemster:"predict"`
-		Reload predict.Cooldown `deemster:"predict"`
-	}
-	Trigger struct {
-		Speed float64
-		Fire  bool `deemster:"press"`
-	}
-	Bullet struct {
-		X   float64 `deemster:"predict,step=0.01"`
-		End float64
-	}
-	Bang struct{ X float64 }
-	Thud struct{}
+	Gunner  = guntest.Gunner
+	Trigger = guntest.Trigger
+	Bullet  = guntest.Bullet
+	Bang    = guntest.Bang
+	Thud    = guntest.Thud
 )
 
-// Each client's tests repeat these two steps.
-const gunRate, reload, bulletSpeed, bulletRange = 32, time.Second / 4, 32, 12
-
-func aim(tick predict.Tick, g *Gunner, input Trigger) {
-	g.X += input.Speed * tick.Delta()
-	if input.Fire && g.Reload.Left(tick) == 0 {
-		g.Reload.Start(tick, reload)
-		tick.Spawn(Bullet{g.X, g.X + bulletRange})
-		tick.Emit(Bang{g.X})
-	}
-}
-
-func fly(tick predict.Tick, b *Bullet) {
-	b.X += bulletSpeed * tick.Delta()
-	if b.X >= b.End {
-		tick.Emit(Thud{})
-		tick.Remove()
-	}
-}
+const gunRate = guntest.Rate
 
 // A gunnery is a server, and the number of bullets that it has spawned.
 type gunnery struct {
@@ -64,27 +37,7 @@ type gunnery struct {
 // openGunnery starts a game whose guns do not fire at the place jammed, which no client knows.
 func openGunnery(t *testing.T, seed uint64, jammed float64) *gunnery {
 	game, g := deemster.NewGame("vectors"), new(gunnery)
-	game.SetTickRate(gunRate)
-	gunners, bullets := deemster.Declare[Gunner](game), deemster.Declare[Bullet](game)
-	deemster.DeclareEvent[Bang](game)
-	deemster.DeclareEvent[Thud](game)
-	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
-		gunners.SpawnAvatar(tx, peer, Gunner{})
-		return nil
-	})
-	deemster.HandleInput(gunners, func(tx *deemster.Tx, self deemster.Ref[Gunner], gunner *Gunner, input Trigger) error {
-		before := gunner.Reload
-		input.Fire = input.Fire && math.Abs(gunner.X-jammed) > 0.5
-		aim(tx.Predict(self.Entity), gunner, input)
-		if gunner.Reload != before {
-			g.fired++
-		}
-		return nil
-	})
-	bullets.OnTick(func(tx *deemster.Tx, self deemster.Ref[Bullet], bullet *Bullet) error {
-		fly(tx.Predict(self.Entity), bullet)
-		return nil
-	})
+	guntest.Declare(game, jammed, func() { g.fired++ })
 	g.Sim = simtest.Start(t, seed, game, nil)
 	return g
 }
@@ -102,8 +55,8 @@ func newShooter(predicts bool) *shooter {
 	s.gunners = client.Declare[Gunner](s.Room)
 	s.bullets = client.Declare[Bullet](s.Room)
 	if predicts {
-		s.controls = client.PredictStep(s.gunners, aim)
-		client.PredictTicks(s.bullets, fly)
+		s.controls = client.PredictStep(s.gunners, guntest.Aim)
+		client.PredictTicks(s.bullets, guntest.Fly)
 	} else {
 		s.controls = client.Predict[Gunner, Trigger](s.gunners, nil)
 	}
@@ -285,7 +238,7 @@ func TestAKeyShowsInItsFrameWhileAPressWaitsForItsTick(t *testing.T) {
 func TestAnInputThatIsNoNumberDoesNotSpoilWhatIsShownLater(t *testing.T) {
 	g, room := openGunnery(t, 1, -1), client.New("")
 	gunners := client.Declare[Gunner](room)
-	controls := client.PredictStep(gunners, aim)
+	controls := client.PredictStep(gunners, guntest.Aim)
 	g.Connect(room)
 	g.Until("it has a gunner", func() bool { _, found := gunners.Mine(); return found })
 	me, _ := gunners.Mine()

@@ -1,7 +1,6 @@
 package godot_test
 
 import (
-	"math"
 	"time"
 
 	"github.com/deemster/deemster"
@@ -29,11 +28,6 @@ type (
 	Ball struct {
 		Pos geom.Vec3 `deemster:"write=holder,step=0.01"`
 	}
-	Target struct {
-		Pos geom.Vec2 `deemster:"step=0.01"`
-		// Clock is the room's, so that a shot can say how old its view was.
-		Clock float64 `deemster:"step=0.001"`
-	}
 
 	Move  struct{ Dir geom.Vec2 }
 	Count struct{}
@@ -42,12 +36,6 @@ type (
 	Wave  struct{ Text string }
 	Puff  struct{ Size int }
 	Hit   struct{ On deemster.Ref[Fighter] }
-	Shoot struct {
-		At      deemster.Ref[Target]
-		Aim     geom.Vec2
-		Clock   float64
-		Stalled bool
-	}
 
 	// Echo has a field of most kinds, and is answered with itself.
 	Echo struct {
@@ -72,13 +60,12 @@ type proving struct {
 	*deemster.Game
 	fighters *deemster.Table[Fighter]
 	balls    *deemster.Table[Ball]
-	targets  *deemster.Table[Target]
+	shooting *shottest.Range
 	hits     *deemster.Event[Hit]
 
 	// These belong to the room's goroutine.
 	counted int
 	echo    Echo
-	shots   shottest.Tally
 }
 
 func newProving() *proving {
@@ -87,7 +74,7 @@ func newProving() *proving {
 		Game:     game,
 		fighters: deemster.Declare[Fighter](game),
 		balls:    deemster.Declare[Ball](game),
-		targets:  deemster.Declare[Target](game),
+		shooting: shottest.DeclareRange(game),
 		hits:     deemster.DeclareEvent[Hit](game),
 	}
 	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
@@ -101,12 +88,6 @@ func newProving() *proving {
 		return nil
 	})
 	p.balls.Share(nil)
-	p.targets.OnTick(func(tx *deemster.Tx, _ deemster.Ref[Target], row *Target) error {
-		row.Pos.X = speed * math.Abs(math.Mod(tx.Now().Seconds(), 1.4)-0.7)
-		row.Clock = tx.Now().Seconds()
-		p.shots.Tick()
-		return nil
-	})
 	p.handleRequests()
 	return p
 }
@@ -126,16 +107,6 @@ func (p *proving) handleRequests() {
 		}
 		return nil
 	}).TellRefusals()
-	deemster.Handle(p.Game, func(tx *deemster.Tx, _ deemster.Peer, ask Shoot) error {
-		now, err := p.targets.Get(tx, ask.At)
-		if err != nil {
-			return err
-		}
-		then, err := p.targets.Rewound(tx, ask.At)
-		const radius = 0.2 // the target covers this in little more than a tick
-		p.shots.Add(now.Clock-ask.Clock, ask.Stalled, then.Pos.Dist(ask.Aim) <= radius, now.Pos.Dist(ask.Aim) <= radius)
-		return err
-	})
 	deemster.HandleQuery(p.Game, func(_ *deemster.Tx, _ deemster.Peer, ask Echo) (Echoed, error) {
 		p.echo = ask
 		return Echoed(ask), nil

@@ -103,7 +103,7 @@ func TestEncrypted(t *testing.T) {
 func TestOnABadLink(t *testing.T) {
 	onBothAlone(t, func(t *testing.T, webSocket bool) {
 		r := newRig(t, webSocket, newProving(), deemster.Config{})
-		r.server.Do(func(tx *deemster.Tx) { r.game.targets.Spawn(tx, Target{}) })
+		r.server.Do(r.game.shooting.Open)
 		r.level(r.path(netsim.Conditions{Delay: 75 * time.Millisecond, Loss: 0.05}).Addr())
 		r.Do(`
 			vars.duelist = load("res://testdata/duelist.gd").new()
@@ -113,7 +113,7 @@ func TestOnABadLink(t *testing.T) {
 		r.Wait(fmt.Sprint("vars.duelist.result.presses >= 5 and vars.duelist.result.ticks >= ", shottest.Ticks()))
 		var shots shottest.Tally
 		r.server.Wait("enough shots have been judged", func() bool {
-			r.server.Do(func(*deemster.Tx) { shots = r.game.shots })
+			r.server.Do(func(*deemster.Tx) { shots = r.game.shooting.Shots })
 			return shots.Enough()
 		})
 
@@ -129,7 +129,7 @@ func TestOnABadLink(t *testing.T) {
 		if got.MovedAtOnce != got.Presses {
 			t.Errorf("%d of %d presses moved the player in their own frame", got.MovedAtOnce, got.Presses)
 		}
-		shottest.CheckCorrections(t, got.Corrections, got.Ticks)
+		shots.CheckCorrections(t, got.Corrections, got.Ticks)
 		shots.Check(t)
 	})
 }

@@ -49,6 +49,6 @@ func TestPlayOnABadLink(t *testing.T) {
 			t.Error("the player did not move in the frame of a key press")
 		}
 	}
-	shottest.CheckCorrections(t, corrections, row.inputs)
+	shots.CheckCorrections(t, corrections, row.inputs)
 	shots.Check(t)
 }

@@ -1,5 +1,6 @@
 // Package shottest judges the hits and the corrections of a real client, for the tests of each. They run in real time on a shared machine,
 // so by default they show only that rewinding and prediction work. With -measure they play for longer, and hold the clients to 1%.
+// A client in simulated time is always held to that.
 package shottest
 
 import (
@@ -19,31 +20,28 @@ const (
 var measure = flag.Bool("measure", false, "play on the bad link for long enough to give figures, which needs an idle machine")
 
 // bounds returns the shots and ticks to play for, and the percentage of each that may go wrong.
-func bounds() (shots, ticks, percent int) {
-	if *measure {
+func bounds(strict bool) (shots, ticks, percent int) {
+	if strict || *measure {
 		return 600, 600, 1
 	}
 	return 50, 90, 25
 }
 
+// Measuring reports whether -measure is set.
+func Measuring() bool { return *measure }
+
 // Ticks returns how many ticks to play for.
 func Ticks() int {
-	_, ticks, _ := bounds()
+	_, ticks, _ := bounds(false)
 	return ticks
-}
-
-// CheckCorrections fails the test if too many ticks needed a correction above 1 cm.
-func CheckCorrections(t *testing.T, corrections, ticks int) {
-	t.Helper()
-	_, _, percent := bounds()
-	if corrections*100 >= ticks*percent {
-		t.Errorf("%d of %d ticks needed a correction above 1 cm", corrections, ticks)
-	}
 }
 
 // Tally counts shots. It judges those that the server promises to make hit: no older than maxAge when their
 // handler runs, and clear of any stall of this machine. It belongs to the room's goroutine.
 type Tally struct {
+	// Simulated says that time is, so that nothing stalls and every shot is judged.
+	Simulated bool
+
 	tickedAt, stalledAt time.Time
 
 	all, judged     score
@@ -77,6 +75,8 @@ func (c *Tally) Add(age float64, clientStalled, hit, hitUnrewound bool) {
 	c.all.add(hit, hitUnrewound)
 	c.ages += age
 	switch {
+	case c.Simulated:
+		c.judged.add(hit, hitUnrewound)
 	case clientStalled || time.Since(c.stalledAt) < settle || time.Since(c.tickedAt) > stall:
 		c.stalled++
 	case age > maxAge:
@@ -88,7 +88,7 @@ func (c *Tally) Add(age float64, clientStalled, hit, hitUnrewound bool) {
 
 // Enough reports whether enough shots have been judged.
 func (c *Tally) Enough() bool {
-	shots, _, _ := bounds()
+	shots, _, _ := bounds(c.Simulated)
 	return c.judged.shots >= shots
 }
 
@@ -99,11 +99,20 @@ func (c *Tally) Check(t *testing.T) {
 		c.all.hits, c.all.shots, 100*float64(c.all.hits)/float64(c.all.shots), c.all.hitsUnrewound, c.ages/float64(c.all.shots))
 	t.Logf("%d of %d judged shots hit; left out are %d near a stall and %d past the limit on rewinding",
 		c.judged.hits, c.judged.shots, c.stalled, c.tooOld)
-	_, _, percent := bounds()
+	_, _, percent := bounds(c.Simulated)
 	if c.judged.hits*100 < c.judged.shots*(100-percent) {
 		t.Errorf("more than %d%% of the judged shots missed", percent)
 	}
 	if c.judged.hitsUnrewound*2 >= c.judged.hits {
 		t.Error("the target is too easy to show that rewinding works")
+	}
+}
+
+// CheckCorrections fails the test if too many ticks needed a correction above 1 cm.
+func (c *Tally) CheckCorrections(t *testing.T, corrections, ticks int) {
+	t.Helper()
+	_, _, percent := bounds(c.Simulated)
+	if corrections*100 >= ticks*percent {
+		t.Errorf("%d of %d ticks needed a correction above 1 cm", corrections, ticks)
 	}
 }

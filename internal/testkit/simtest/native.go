@@ -71,6 +71,9 @@ func (s *Sim) updateNatives() {
 			n.After()
 		}
 	}
+	if s.OnFrame != nil {
+		s.OnFrame()
+	}
 }
 
 // Drop ends the client's connection without a word to the server, so that it resumes from another address.

@@ -52,6 +52,8 @@ type Sim struct {
 	Log   strings.Builder
 	// FrameRate, if set, is how many times a second native clients update, in place of once after each tick.
 	FrameRate int
+	// OnFrame, if set, runs whenever native clients have updated. It is for one that has a socket of Net and lives elsewhere.
+	OnFrame func()
 	// AfterStep, if set, runs before any client has heard of the step.
 	AfterStep func()
 

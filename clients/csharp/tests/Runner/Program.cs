@@ -57,7 +57,7 @@ namespace Deemster.Tests
         }
 
         // Instance methods are found too, so that a test which lacks its "static" fails and is not passed over.
-        private static IEnumerable<MethodInfo> Marked<T>() where T : Attribute
+        public static IEnumerable<MethodInfo> Marked<T>() where T : Attribute
         {
             const BindingFlags all = BindingFlags.Static | BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
             return typeof(Program).Assembly.GetTypes()
@@ -66,9 +66,9 @@ namespace Deemster.Tests
                 .OrderBy(NameOf, StringComparer.Ordinal);
         }
 
-        private static string NameOf(MethodInfo method) => $"{method.DeclaringType!.Name}.{method.Name}";
+        public static string NameOf(MethodInfo method) => $"{method.DeclaringType!.Name}.{method.Name}";
 
-        private static bool Passes(MethodInfo method, string[] arguments)
+        public static bool Passes(MethodInfo method, string[] arguments)
         {
             try
             {

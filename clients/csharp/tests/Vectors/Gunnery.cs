@@ -2,7 +2,7 @@ using System;
 
 namespace Deemster.Tests
 {
-    /// <summary>The game of the prediction vectors, with the two steps of clients/prediction_test.go.</summary>
+    /// <summary>The game of the prediction vectors, with the two steps of clients/internal/guntest.</summary>
     internal static class Gunnery
     {
         public static Table<Bullet> Predict(Room room)
