@@ -62,9 +62,12 @@ func Main(game *Game, config Config) {
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	if devmode.IsOn() {
+		ctx = devmode.WithParent(ctx)
+		config.Drain = time.Nanosecond // a restart waits for no match, and a game that takes long to stop is killed
+	}
 	// A later signal ends the process at once. Not the very next: timeout(1), for one, sends two together.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	devmode.StopWithParent(stop)
 	exitOn(serveManifest(ctx, game, config, manifest), 1)
 }
 

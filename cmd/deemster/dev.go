@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +46,13 @@ It also keeps up what "deemster gen" has written: web/game.d.ts, godot/game_room
 			if err := renewArchive(cmd, dir); err != nil {
 				return err
 			}
-			return rebuild.Run(cmd.Context(), rebuild.Config{
+			ctx := cmd.Context()
+			if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+				var stop context.CancelFunc
+				ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+				defer stop()
+			}
+			return rebuild.Run(ctx, rebuild.Config{
 				Dir: dir, Args: gameArgs, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 				Before: func(context.Context) error { return renewSteps(cmd, dir) },
 				Check:  func(ctx context.Context, program string) error { return checkProgram(ctx, cmd, dir, program) },

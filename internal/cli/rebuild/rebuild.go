@@ -54,12 +54,12 @@ func Run(ctx context.Context, config Config) error {
 	r := &runner{Config: config, scratch: scratch, stop: func() {}}
 	defer func() { r.stop() }()
 	for ctx.Err() == nil {
-		embedded := embedPatterns(ctx, r.Dir)
-		built := sources(r.Dir, embedded) // before the build, so that a save during it counts
+		parts := partsOf(ctx, r.Dir)
+		built := parts.stamps() // before the build, so that a save during it counts
 		if err := r.renew(ctx); err != nil {
 			return err
 		}
-		awaitChange(ctx, built, func() stamps { return sources(r.Dir, embedded) })
+		awaitChange(ctx, built, parts.stamps)
 	}
 	return nil
 }
@@ -136,7 +136,7 @@ func (r *runner) start(ctx context.Context, program string) error {
 	game.WaitDelay = stopPatience
 	input, err := game.StdinPipe()
 	if err == nil {
-		game.Cancel = input.Close // see devmode.StopWithParent
+		game.Cancel = input.Close // see devmode.WithParent
 		err = game.Start()
 	}
 	if err != nil {

@@ -1,11 +1,13 @@
 package rebuild
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,33 +17,74 @@ import (
 // stamps has the time and the size of each of some files.
 type stamps map[string][2]int64
 
-// embedPatterns lists those of the main package. A game that does not parse has none, and its mending changes a Go file.
-func embedPatterns(ctx context.Context, dir string) []string {
-	list := exec.CommandContext(ctx, "go", "list", "-e", "-f", `{{join .EmbedPatterns "\n"}}`, ".")
-	list.Dir = dir
-	out, _ := list.Output() // the build says what is wrong
-	return strings.Split(strings.ReplaceAll(string(out), "all:", ""), "\n")
+// parts has patterns for the files that a game is made of, by folder. Watching every file would have a game restart for its own
+// store or log.
+type parts struct {
+	// dir has the main package. Every Go file below it counts, since a package that is missing is not listed.
+	dir      string
+	patterns map[string][]string
 }
 
-// sources finds what a game is made of: its Go, its page, and what it embeds. Watching every file would have a game
-// restart for its own store or log.
-func sources(dir string, embedded []string) stamps {
-	patterns := append([]string{"go.mod", "web"}, embedded...)
+// partsOf lists the game's own packages. One that does not parse may lack some patterns, and its mending changes a Go file.
+func partsOf(ctx context.Context, dir string) parts {
+	list := exec.CommandContext(ctx, "go", "list", "-e", "-deps", "-json=Dir,EmbedPatterns,Module", ".")
+	list.Dir = dir
+	out, _ := list.Output() // the build says what is wrong
+
+	dir, _ = filepath.Abs(dir) // it fails only if the present folder has gone
+	patterns := map[string][]string{dir: {"go.mod", "go.sum", "web"}}
+	for packages := json.NewDecoder(bytes.NewReader(out)); ; {
+		var p struct {
+			Dir           string
+			EmbedPatterns []string
+			Module        struct {
+				Main bool
+				Dir  string
+			}
+		}
+		if packages.Decode(&p) != nil {
+			return parts{dir, patterns}
+		}
+		if !p.Module.Main {
+			continue
+		}
+		patterns[p.Module.Dir] = append(patterns[p.Module.Dir], "go.mod", "go.sum")
+		patterns[p.Dir] = append(patterns[p.Dir], "*.go")
+		for _, pattern := range p.EmbedPatterns {
+			patterns[p.Dir] = append(patterns[p.Dir], strings.TrimPrefix(pattern, "all:"))
+		}
+	}
+}
+
+func (p parts) stamps() stamps {
 	found := stamps{}
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	found.add(p.dir, ".", ".go")
+	for dir, patterns := range p.patterns {
+		for _, pattern := range slices.Compact(slices.Sorted(slices.Values(patterns))) {
+			names, _ := fs.Glob(os.DirFS(dir), pattern) // the build says what is wrong with a pattern
+			for _, name := range names {
+				found.add(dir, name, "")
+			}
+		}
+	}
+	return found
+}
+
+// add takes the files with some ending, from root down.
+func (s stamps) add(dir, root, ending string) {
+	_ = fs.WalkDir(os.DirFS(dir), root, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil, name == ".": // a file may go at any moment
 		case isNoise(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
 		case isNoise(entry.Name()), entry.IsDir():
-		case path.Ext(name) == ".go" || isUnder(name, patterns):
+		case strings.HasSuffix(name, ending):
 			if info, err := entry.Info(); err == nil {
-				found[name] = [2]int64{info.ModTime().UnixNano(), info.Size()}
+				s[filepath.Join(dir, name)] = [2]int64{info.ModTime().UnixNano(), info.Size()}
 			}
 		}
 		return nil
 	})
-	return found
 }
 
 // isNoise is true of editors' files, of tests, and of what a build writes itself.
@@ -49,16 +92,4 @@ func isNoise(name string) bool {
 	hasEnding := func(ending string) bool { return strings.HasSuffix(name, ending) }
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == wasmfile.Name ||
 		slices.ContainsFunc([]string{"~", "#", "_test.go", ".d.ts"}, hasEnding)
-}
-
-// isUnder reports whether a pattern matches a file or one of its folders.
-func isUnder(name string, patterns []string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		for _, pattern := range patterns {
-			if matches, _ := path.Match(pattern, name); matches {
-				return true
-			}
-		}
-	}
-	return false
 }

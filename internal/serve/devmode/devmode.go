@@ -2,6 +2,7 @@
 package devmode
 
 import (
+	"context"
 	"crypto/rand"
 	_ "embed"
 	"encoding/json"
@@ -10,6 +11,8 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/signal"
+	"syscall"
 
 	js "github.com/deemster/deemster/clients/js"
 )
@@ -20,16 +23,20 @@ const Variable = "DEEMSTER_DEV_ERRORS"
 //go:embed dev.js
 var script []byte
 
-// StopWithParent calls stop once standard input ends. Unlike a signal, that is a clean stop on Windows too, and also comes
-// if "deemster dev" is killed.
-func StopWithParent(stop func()) {
-	if os.Getenv(Variable) == "" {
-		return
-	}
+// IsOn reports whether "deemster dev" has started this process.
+func IsOn() bool { return os.Getenv(Variable) != "" }
+
+// WithParent returns a context that ends with standard input. Unlike a signal, that is a clean stop on Windows too, and also
+// comes if "deemster dev" is killed.
+func WithParent(ctx context.Context) context.Context {
+	// What ends the parent must not end this process before it has saved: a closed terminal, or an output that nobody reads.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
+		cancel()
 	}()
+	return ctx
 }
 
 // AddRoutes has the browser client load a script that shows a build's error, and reloads its page after a restart.
