@@ -132,8 +132,11 @@ func TestAPageAndGodotPlayAMatch(t *testing.T) {
 	web.shows("hp", "75")
 	web.Press("KeyQ")
 	web.shows("hp", "100")
-	web.click("#bag", "Drink")
-	web.shows("bag-count", "2 of 6")
+	server.Do(func(tx *deemster.Tx) { _ = a.give(tx, web.peer, a.items.Spawn(tx, Item{potion})) })
+	web.shows("bag-count", "4 of 6")
+	web.Click(`#bag button:text("Drink") >> nth=0`)
+	web.shows("bag-count", "3 of 6")
+	web.ClickAgain() // a double click, whose second half finds the other potion there
 
 	carry(web.peer+1, at(150, -60))
 	repeat(server, func() { web.Press("Digit2") }, "the page's emote arrives", func() bool {
@@ -156,6 +159,7 @@ func TestAPageAndGodotPlayAMatch(t *testing.T) {
 	web.shows("roster", "Red wins")
 	engine.Wait(`Match.winner == 0 and Match.score == [12, 0]`)
 	web.picture("result")
+	equal(t, "the potions after a double click", web.Eval(`room.all("Item").filter((item) => item.state.kind === "potion").length`), any(1.0))
 	for _, entry := range server.Refusals() {
 		if entry.Request != "Attack" { // a held button can ask again before the news of a death has come
 			t.Errorf("an honest player's %s was refused: %v", entry.Request, entry.Refusal)
