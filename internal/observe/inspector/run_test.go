@@ -105,6 +105,28 @@ func tapTwice(page *browsertest.Page, selector, settled string) {
 	}
 }
 
+func TestALateOrderLeavesAnothersDialogAlone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 0, deemster.Config{Login: byName})
+	r.joinAs("ann", "")
+	r.joinAs("bob", "")
+	page := browsertest.Open(t, r.url, browsertest.Viewport{})
+	page.Do(`const send = fetch, released = new Promise((resolve) => (window.release = resolve));
+		window.fetch = (url, init) => init.method === "POST" ? released.then(() => send(url, init)) : send(url, init);
+		window.ended = 0;
+		addEventListener("refresh", () => ended++)`)
+	page.Click(`#peers tr:has-text("ann") button`)
+	page.Click("#penalty [value=mute]")
+	page.Click("#kick button")
+	page.Click("#manage-close")
+	page.Click(`#peers tr:has-text("bob") button`)
+	page.AllowErrors("status of 404") // for the mute, if the kick is first
+	page.Do("release()")
+	page.Wait("ended === 2")
+	equal(t, "whether the dialog is open, and its outcome",
+		page.Eval(`document.querySelector("#manage").open + document.querySelector("#manage-result").textContent`), any("true"))
+}
+
 func TestThePageFindsOutWhereGoldHasGone(t *testing.T) {
 	t.Parallel()
 	type Purse struct {

@@ -73,7 +73,6 @@ element("ban-list").onclick = ({ target }) => {
   onOrder("lift-form", "lift-result", async () => {
     await post("bans", address ? { kind, address, lift: true } : { kind, identity, lift: true });
     show(element("ban-result"));
-    dialog.close();
     return "";
   });
   dialog.showModal();

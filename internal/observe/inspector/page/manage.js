@@ -51,7 +51,6 @@ export function manage(room, peer) {
     };
     if (button === "ban") {
       await order("ban", terms);
-      dialog.close();
       return "";
     }
     await order("mute", { ...terms, muted: button === "mute" });
@@ -64,7 +63,6 @@ export function manage(room, peer) {
   });
   onOrder("kick", "manage-result", async () => {
     await order("kick", { reason: input("reason").value });
-    dialog.close();
     return "";
   });
 

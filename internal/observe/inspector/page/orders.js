@@ -1,5 +1,6 @@
 // What the forms that give orders share.
 import { element, h, muted, show } from "./dom.js";
+import { notify } from "./opening.js";
 import { refresh } from "./place.js";
 
 // The second click of a double one may land on what the first has put there: another row, or a dialog's button.
@@ -36,21 +37,30 @@ export const choice = (id) => /** @type {HTMLSelectElement} */ (element(id)).val
  * Has a form give one order at a time, and say how that went.
  * @param {string} form
  * @param {string} result The id of the element for the outcome.
- * @param {(button: string) => Promise<string>} give It gets the value of the button that was pressed.
+ * @param {(button: string) => Promise<string>} give It gets the value of the button that was pressed. An empty outcome closes
+ *   the form's dialog.
  */
 export function onOrder(form, result, give) {
   let giving = false;
-  element(form).onsubmit = async (event) => {
+  /** @param {SubmitEvent} event */
+  async function submit(event) {
     event.preventDefault();
     if (giving) return;
     giving = true;
     show(element(result), muted("Working…"));
     try {
-      show(element(result), await give(event.submitter?.getAttribute("value") ?? ""));
+      const outcome = await give(event.submitter?.getAttribute("value") ?? "");
+      if (isCurrent()) show(element(result), outcome);
+      if (isCurrent() && outcome === "") element(form).closest("dialog")?.close();
     } catch (error) {
-      show(element(result), h("span", { class: "bad" }, `Not done: ${/** @type {Error} */ (error).message}`));
+      const { message } = /** @type {Error} */ (error);
+      if (isCurrent()) show(element(result), h("span", { class: "bad" }, `Not done: ${message}`));
+      else notify(`An earlier order was not done: ${message}`);
     }
     giving = false;
     refresh();
-  };
+  }
+  // By the time that an answer comes, the dialog may be about somebody else.
+  const isCurrent = () => element(form).onsubmit === submit;
+  element(form).onsubmit = submit;
 }
