@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -25,8 +26,11 @@ The game is built with the Deemster that this command came from: the same versio
 				from = origin()
 			}
 			library, err := scaffold.FindLibrary(from)
+			if err != nil && !cmd.Flags().Changed("library") {
+				return errors.New("this command cannot find the clone that it was built from: give its folder, or a version, in --library")
+			}
 			if err != nil {
-				return fmt.Errorf("%w: say which to build the game with in --library", err)
+				return fmt.Errorf("--library: %w", err)
 			}
 			dir := args[0]
 			if err := scaffold.Write(dir, library); err != nil {

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading;
 using System.Threading.Tasks;
 using Deemster.Wire;
 
@@ -25,6 +26,27 @@ namespace Deemster.Tests
 
             room.Ask(new Ping());
             Check.Equal(stage.Sent.Single(IsRequest)[1], (byte)1, "the number of the next request");
+        }
+
+        [Test]
+        private static void AnotherThreadAsksBetweenUpdatesAndNotInOne()
+        {
+            var stage = Joined(Spawns(1, 0, ""));
+            var room = stage.Room;
+            var asker = new Thread(() => room.Ask(new Ping()));
+            int sentMeanwhile = -1;
+            room.Table<Thing>().Spawned += _ =>
+            {
+                asker.Start();
+                Check.Until(() => !asker.IsAlive || asker.ThreadState == ThreadState.WaitSleepJoin, () => { }, "it has asked, or waits");
+                sentMeanwhile = stage.Sent.Count(IsRequest);
+            };
+            stage.Receive(Spawns(2, 1, "00"));
+            room.Update(10);
+            room.Update(11);
+            asker.Join();
+            Check.Equal(sentMeanwhile, 0);
+            Check.Equal(stage.Sent.Count(IsRequest), 1);
         }
 
         [Test]

@@ -19,8 +19,9 @@ var (
 
 // csharpFile takes a number, types and statements, and keeps their lines where they are.
 const csharpFile = "#pragma warning disable CS0649, CS1998, CS8321\n" +
-	"using System; using System.Collections.Generic; using System.Threading; using Deemster; using TreasureHunt;\n#line 1\n" +
-	"static class Block%d { %s static async System.Threading.Tasks.Task Run() { %s } }"
+	"using System; using System.Collections.Generic; using System.Threading; using System.Threading.Tasks;\n" +
+	"using Deemster; using TreasureHunt;\n#line 1\n" +
+	"static class Block%d { %s static async Task Run() { %s } }"
 
 func checkCSharp(t *testing.T, pages []*page, wrong report) {
 	game, err := os.ReadFile(path.Join(root, "clients/csharp/Deemster/Samples~/Unity/GameTypes.cs"))

@@ -61,7 +61,13 @@ namespace Deemster
         public Task<Reply> ReleaseAuthority() => Room.Ask(new Release { Entity = this });
 
         /// <summary>Marks what is reported in this frame as a teleport, which other players then do not blend.</summary>
-        public void Jump() => Session.Reports.Jump(Row);
+        public void Jump()
+        {
+            lock (Room.Gate)
+            {
+                Session.Reports.Jump(Row);
+            }
+        }
 
         /// <inheritdoc/>
         public override string ToString() => $"{Row.Layout.Table.Name} {Id}";
@@ -98,11 +104,14 @@ namespace Deemster
         {
             get
             {
-                if (stateVersion != Session.Version)
+                lock (Room.Gate)
                 {
-                    (state, stateVersion) = (Room.Converter.Read<T>(Body, Row.State), Session.Version);
+                    if (stateVersion != Session.Version)
+                    {
+                        (state, stateVersion) = (Room.Converter.Read<T>(Body, Row.State), Session.Version);
+                    }
+                    return state;
                 }
-                return state;
             }
         }
 
@@ -111,11 +120,14 @@ namespace Deemster
         {
             get
             {
-                if (shownVersion != Session.Version)
+                lock (Room.Gate)
                 {
-                    (shown, shownVersion) = (Room.Converter.Read<T>(Body, Session.Show(Row)), Session.Version);
+                    if (shownVersion != Session.Version)
+                    {
+                        (shown, shownVersion) = (Room.Converter.Read<T>(Body, Session.Show(Row)), Session.Version);
+                    }
+                    return shown;
                 }
-                return shown;
             }
         }
 
@@ -131,14 +143,17 @@ namespace Deemster
         /// <exception cref="ArgumentException">A value is too large to send, or has a step and is not finite. Nothing is written.</exception>
         public bool Report(T row)
         {
-            if (!IsCurrent || !Row.Live || IsPredicted)
+            lock (Room.Gate)
             {
-                return false;
+                if (!IsCurrent || !Row.Live || IsPredicted)
+                {
+                    return false;
+                }
+                var before = Session.Show(Row);
+                var after = Row.Layout.Spare;
+                before.CopyTo(after, 0);
+                return Room.Converter.Write(Body, after, row) && Session.Report(Row, before, after);
             }
-            var before = Session.Show(Row);
-            var after = Row.Layout.Spare;
-            before.CopyTo(after, 0);
-            return Room.Converter.Write(Body, after, row) && Session.Report(Row, before, after);
         }
     }
 }

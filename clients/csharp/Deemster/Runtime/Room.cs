@@ -10,8 +10,8 @@ using Deemster.Wire;
 namespace Deemster
 {
     /// <summary>
-    /// A player's place in a game. It connects, resumes a lost connection and follows the player to other rooms by itself. Use it
-    /// from one thread, and call <see cref="Update()"/> in each frame: all events are raised and all requests' tasks complete in there.
+    /// A player's place in a game. It connects, resumes a lost connection and follows the player to other rooms by itself.
+    /// Call <see cref="Update()"/> in each frame: all events are raised and all requests' tasks complete in there.
     /// </summary>
     public sealed class Room : IDisposable, ISession
     {
@@ -106,6 +106,11 @@ namespace Deemster
         /// <summary>The objects of a gateway's game, which has those in the place of tables.</summary>
         public WorldObjects Objects { get; }
 
+        /// <summary>
+        /// Held by each call that uses the room's buffers. Without an engine's synchronization context, an <c>await Task.Delay</c> takes
+        /// the game to another thread, and its next request would otherwise be written into the middle of a frame.
+        /// </summary>
+        internal object Gate { get; } = new();
         internal Session? Session { get; private set; }
         internal Converter Converter { get; } = new();
         internal Callbacks Callbacks { get; } = new();
@@ -113,46 +118,82 @@ namespace Deemster
         /// <summary>The entities of a table. It is the same object in each call and in each room that the player goes to.</summary>
         public Table<T> Table<T>() where T : struct, IRow
         {
-            if (!tables.TryGetValue(typeof(T), out var table))
+            lock (Gate)
             {
-                table = new Table<T>(this);
-                Bind(table);
-                tables.Add(typeof(T), table);
+                if (!tables.TryGetValue(typeof(T), out var table))
+                {
+                    table = new Table<T>(this);
+                    Bind(table);
+                    tables.Add(typeof(T), table);
+                }
+                return (Table<T>)table;
             }
-            return (Table<T>)table;
         }
 
         /// <summary>The entity that has an id, or null. An id from a <c>State</c> is found even before its spawn.</summary>
         public Entity? Find(EntityRef id)
         {
-            var row = Session?.World.Find(id.Number);
-            return row == null ? null : (row.Layout.Watcher as IHandles)?.Handle(row) ?? (row.Handle ??= new Entity(this, Session!, row));
+            lock (Gate)
+            {
+                var row = Session?.World.Find(id.Number);
+                return row == null ? null : (row.Layout.Watcher as IHandles)?.Handle(row) ?? (row.Handle ??= new Entity(this, Session!, row));
+            }
         }
 
         /// <summary>Calls back for each event of a type, until the result is disposed of.</summary>
-        public IDisposable On<T>(Action<T> callback) where T : struct, IEvent => listeners.Add<T>((value, _) => callback(value));
+        public IDisposable On<T>(Action<T> callback) where T : struct, IEvent => On<T>((value, _) => callback(value));
 
         /// <summary>Calls back for each event of a type, with the player whose request it relays, until the result is disposed of.</summary>
-        public IDisposable On<T>(Action<T, Peer> callback) where T : struct, IEvent => listeners.Add(callback);
+        public IDisposable On<T>(Action<T, Peer> callback) where T : struct, IEvent
+        {
+            lock (Gate)
+            {
+                return listeners.Add(callback);
+            }
+        }
 
         /// <summary>
         /// Asks the server, after the inputs and reports so far. The task never fails, and completes in <see cref="Update()"/>, so await it
         /// and do not block on it. A relay goes to one player if <paramref name="to"/> names one.
         /// </summary>
         /// <exception cref="ArgumentException">The value is too large to send, or has a float with a step that is not finite.</exception>
-        public Task<Reply> Ask<T>(T request, Peer to = default) where T : struct, IRequest => outbox.Ask(request, to);
+        public Task<Reply> Ask<T>(T request, Peer to = default) where T : struct, IRequest
+        {
+            lock (Gate)
+            {
+                return outbox.Ask(request, to);
+            }
+        }
 
         /// <summary>Asks the server for an answer, as <see cref="Ask"/> does.</summary>
-        public Task<Reply<TAnswer>> Query<TAnswer>(IQuery<TAnswer> query) where TAnswer : struct, IMapped => outbox.Query(query);
+        public Task<Reply<TAnswer>> Query<TAnswer>(IQuery<TAnswer> query) where TAnswer : struct, IMapped
+        {
+            lock (Gate)
+            {
+                return outbox.Query(query);
+            }
+        }
 
         /// <summary>
         /// Holds an input, which is sent in each tick until another takes its place. Give a press the state of its key: each change from
         /// false to true runs exactly once. Call it before <see cref="Update()"/>, and the player moves in the same frame.
         /// </summary>
-        public void Input<T>(T input) where T : struct, IInput => outbox.Hold(input);
+        public void Input<T>(T input) where T : struct, IInput
+        {
+            lock (Gate)
+            {
+                outbox.Hold(input);
+            }
+        }
 
         /// <summary>Stops sending inputs.</summary>
-        public void ReleaseInput() => outbox.Release();
+        public void ReleaseInput()
+        {
+            lock (Gate)
+            {
+                outbox.Release();
+            }
+        }
 
         /// <summary>Receives, raises the events that are due, and sends. It throws what the game's callbacks threw, once all is done.</summary>
         public void Update() => Update(stopwatch.Elapsed.TotalSeconds);
@@ -160,36 +201,31 @@ namespace Deemster
         /// <summary>Updates by the game's own clock, in seconds. That has to keep to real time, and a room keeps to one clock.</summary>
         public void Update(double seconds)
         {
-            if (updating)
+            lock (Gate)
             {
-                throw new InvalidOperationException("A callback may not call Update.");
+                if (updating)
+                {
+                    throw new InvalidOperationException("A callback may not call Update.");
+                }
+                now = double.IsFinite(seconds) ? Math.Max(now, seconds) : throw new ArgumentOutOfRangeException(nameof(seconds));
+                updating = true;
+                try
+                {
+                    Advance();
+                }
+                finally
+                {
+                    updating = false;
+                }
+                Callbacks.Rethrow();
             }
-            now = double.IsFinite(seconds) ? Math.Max(now, seconds) : throw new ArgumentOutOfRangeException(nameof(seconds));
-            updating = true;
-            try
-            {
-                Advance();
-            }
-            finally
-            {
-                updating = false;
-            }
-            Callbacks.Rethrow();
         }
 
         /// <summary>Leaves for good. The server still runs what was asked and reported before, and pending requests end as closed.</summary>
-        public void Close()
-        {
-            Session?.SendLastFrame();
-            End(connection.Leave);
-        }
+        public void Close() => End(connection.Leave);
 
         /// <summary>Ends the connection as the game quits. If that starts again within the server's grace, it is the same player.</summary>
-        public void Dispose()
-        {
-            Session?.SendLastFrame();
-            End(connection.Abandon);
-        }
+        public void Dispose() => End(connection.Abandon);
 
         /// <summary>Has something of the game's follow the schema of each room.</summary>
         internal void Bind(IBinding binding)
@@ -280,18 +316,22 @@ namespace Deemster
             if (Converter.Mismatch != null)
             {
                 endedHere = true;
-                connection.End(CloseCode.Outdated, Converter.Mismatch);
+                connection.End(CloseCode.Outdated, $"{Converter.Mismatch}; this client's types are from another version of the game");
             }
             connection.Flush();
         }
 
         private void End(Action end)
         {
-            endedHere = true;
-            end();
-            if (!updating)
+            lock (Gate)
             {
-                Callbacks.Rethrow();
+                Session?.SendLastFrame();
+                endedHere = true;
+                end();
+                if (!updating)
+                {
+                    Callbacks.Rethrow();
+                }
             }
         }
 

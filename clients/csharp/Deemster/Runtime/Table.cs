@@ -61,15 +61,18 @@ namespace Deemster
         {
             get
             {
-                for (var node = session?.World.Owned.First; node != null; node = node.Next)
+                lock (room.Gate)
                 {
-                    var row = node.Value;
-                    if (row.Layout == layout && row.Appeared)
+                    for (var node = session?.World.Owned.First; node != null; node = node.Next)
                     {
-                        return Handle(row);
+                        var row = node.Value;
+                        if (row.Layout == layout && row.Appeared)
+                        {
+                            return Handle(row);
+                        }
                     }
+                    return null;
                 }
-                return null;
             }
         }
 

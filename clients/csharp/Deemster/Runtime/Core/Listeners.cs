@@ -78,7 +78,10 @@ namespace Deemster.Core
             public void Dispose()
             {
                 callback = null;
-                listeners.all[Name] = listeners.all[Name].Where(listener => listener != this).ToArray();
+                lock (listeners.room.Gate)
+                {
+                    listeners.all[Name] = listeners.all[Name].Where(listener => listener != this).ToArray();
+                }
             }
         }
     }

@@ -14,8 +14,20 @@ namespace Deemster
         public IEnumerable<string> Names => of?.Facets.Names ?? System.Array.Empty<string>();
 
         /// <summary>A property's value. It is null if the player has never seen it, or if it is unset and has no type.</summary>
-        public Variant this[string name] =>
-            of?.Facets.Find(name) is not { } property ? default : shown ? property.Shown(of.Session) : property.Newest;
+        public Variant this[string name]
+        {
+            get
+            {
+                if (of == null)
+                {
+                    return default;
+                }
+                lock (of.Gate)
+                {
+                    return of.Facets.Find(name) is not { } property ? default : shown ? property.Shown(of.Session) : property.Newest;
+                }
+            }
+        }
 
         /// <summary>Whether a property has been in sight.</summary>
         public bool Has(string name) => of?.Facets.Find(name) != null;

@@ -56,6 +56,7 @@ namespace Deemster
             }
         }
 
+        internal object Gate => room.Gate;
         internal Session Session { get; }
         internal Facets Facets { get; }
         internal LinkedListNode<WorldObject> Node { get; }
@@ -68,19 +69,22 @@ namespace Deemster
         /// <exception cref="ArgumentException">The value is not of the property's type, or is too large to send.</exception>
         public bool Report(string property, Variant value)
         {
-            if (Facets.Find(property) is not { Facet: { Live: true, Appeared: true } } found)
+            lock (room.Gate)
             {
-                return false;
+                if (Facets.Find(property) is not { Facet: { Live: true, Appeared: true } } found)
+                {
+                    return false;
+                }
+                if (!found.Facet.MayWrite(found.Field, Session.World.Player))
+                {
+                    return false;
+                }
+                var before = Session.Show(found.Facet);
+                var after = found.Facet.Layout.Spare;
+                before.CopyTo(after, 0);
+                found.Write(after, value);
+                return Session.Report(found.Facet, before, after);
             }
-            if (!found.Facet.MayWrite(found.Field, Session.World.Player))
-            {
-                return false;
-            }
-            var before = Session.Show(found.Facet);
-            var after = found.Facet.Layout.Spare;
-            before.CopyTo(after, 0);
-            found.Write(after, value);
-            return Session.Report(found.Facet, before, after);
         }
 
         /// <summary>
@@ -91,11 +95,14 @@ namespace Deemster
         /// <exception cref="ArgumentException">The file has no such control, or the values take more than 1 KiB.</exception>
         public void Hold(Dictionary<string, Variant> controls)
         {
-            if (!IsMine)
+            lock (room.Gate)
             {
-                throw new InvalidOperationException($"{this} is not this player's body.");
+                if (!IsMine)
+                {
+                    throw new InvalidOperationException($"{this} is not this player's body.");
+                }
+                room.Objects.Controls.Hold(controls);
             }
-            room.Objects.Controls.Hold(controls);
         }
 
         /// <summary>

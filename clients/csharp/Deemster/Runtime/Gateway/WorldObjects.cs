@@ -56,14 +56,17 @@ namespace Deemster
         {
             get
             {
-                for (var node = room.Session?.World.Owned.First; node != null; node = node.Next)
+                lock (room.Gate)
                 {
-                    if (byFacet.TryGetValue(node.Value, out var body))
+                    for (var node = room.Session?.World.Owned.First; node != null; node = node.Next)
                     {
-                        return body;
+                        if (byFacet.TryGetValue(node.Value, out var body))
+                        {
+                            return body;
+                        }
                     }
+                    return null;
                 }
-                return null;
             }
         }
 
@@ -71,7 +74,13 @@ namespace Deemster
         internal Controls Controls { get; } = new();
 
         /// <summary>The object that has an id, or null.</summary>
-        public WorldObject? Find(string id) => byId.GetValueOrDefault(id);
+        public WorldObject? Find(string id)
+        {
+            lock (room.Gate)
+            {
+                return byId.GetValueOrDefault(id);
+            }
+        }
 
         /// <summary>
         /// Sends an action to the worker that holds the player's body, and may name an object that it is <paramref name="on"/>. As with

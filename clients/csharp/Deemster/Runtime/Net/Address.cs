@@ -67,7 +67,8 @@ namespace Deemster.Net
             Uri? uri = ParseUri(parts[0]);
             if (uri == null)
             {
-                throw new ArgumentException($"\"{parts[0]}\" is not HOST:PORT, ws://HOST or wss://HOST, in ASCII", nameof(address));
+                throw new ArgumentException(
+                    $"\"{parts[0]}\" is not HOST:PORT, ws://HOST or wss://HOST, in ASCII, with a port up to 65535", nameof(address));
             }
             var parsed = new Address(uri, mark);
             if (parsed.IsPinned && (mark.Length != 64 || !mark.All(Uri.IsHexDigit)))
@@ -161,7 +162,8 @@ namespace Deemster.Net
         {
             if (!IsPinned)
             {
-                return errors == SslPolicyErrors.None ? null : $"the server's certificate is not trusted ({errors})";
+                const string advice = "if it has no domain, use the address with #fingerprint that it prints";
+                return errors == SslPolicyErrors.None ? null : $"the server's certificate is not trusted ({errors}); {advice}";
             }
             bool matches = certificate != null && Digest.Sha256(certificate.GetRawCertData()) == mark;
             return matches ? null : "the server's certificate does not have the fingerprint in the address";

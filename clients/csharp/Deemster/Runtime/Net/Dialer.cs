@@ -79,7 +79,8 @@ namespace Deemster.Net
             catch (Exception error)
             {
                 stream.Dispose();
-                throw new AuthenticationException(distrust ?? $"TLS has failed: {error.GetBaseException().Message}");
+                string cause = error.GetBaseException().Message;
+                throw new AuthenticationException(distrust ?? $"TLS has failed, so the server may take only ws:// ({cause})");
             }
         }
     }
