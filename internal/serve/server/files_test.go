@@ -1,9 +1,12 @@
 package server_test
 
 import (
+	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -41,6 +44,51 @@ func TestWebFilesAreCompressedAndSentAgainOnlyIfChanged(t *testing.T) {
 	}
 	if _, body := get(t, old+"/steps.wasm"); body != strings.Repeat("a", 2000) {
 		t.Errorf("the file arrived as %q", body)
+	}
+}
+
+// readCounter counts how often its files are read whole.
+type readCounter struct {
+	fs.FS
+	reads atomic.Int32
+}
+
+func (c *readCounter) Open(name string) (fs.File, error) {
+	file, err := c.FS.Open(name)
+	if plain, ok := file.(*os.File); ok && name == "game.js" {
+		return countedFile{plain, &c.reads}, nil
+	}
+	return file, err
+}
+
+type countedFile struct {
+	*os.File
+	reads *atomic.Int32
+}
+
+func (f countedFile) Read(into []byte) (int, error) {
+	n, err := f.File.Read(into)
+	if err == io.EOF {
+		f.reads.Add(1)
+	}
+	return n, err
+}
+
+func TestAFileIsCompressedOnceForEachVersion(t *testing.T) {
+	dir := t.TempDir()
+	web := &readCounter{FS: os.DirFS(dir)}
+	noError(t, os.WriteFile(dir+"/index.html", nil, 0o600))
+	url := "http://" + servetest.Start(t, deemster.NewGame("g"), deemster.Config{Web: web}).Addr.String() + "/game.js"
+	for version, text := range []string{strings.Repeat("a", 20_000), strings.Repeat("b", 30_000)} {
+		noError(t, os.WriteFile(dir+"/game.js", []byte(text), 0o600))
+		for range 3 {
+			if _, body := get(t, url); body != text {
+				t.Fatalf("version %d arrived as %d other bytes", version, len(body))
+			}
+		}
+		if reads := int(web.reads.Load()); reads != version+1 {
+			t.Errorf("%d versions were read %d times", version+1, reads)
+		}
 	}
 }
 
