@@ -69,6 +69,27 @@ func newWorlds(t *testing.T, timeout time.Duration, workers ...string) *worlds {
 	return w
 }
 
+func TestAWorldWhoseFirstSpawnsFailIsCreatedAgain(t *testing.T) {
+	t.Parallel()
+	w := enginetest.Start(t, ".")
+	w.AllowErrors(`add a scene for the type "cart"`, "the world stays empty")
+	server := gatewaytest.Start(t, gateway.Config{Dir: "testdata/gateway", Timeout: time.Minute})
+	work := func(name, slip string) {
+		w.Do(fmt.Sprintf(`var side = load("res://testdata/gateway/side.gd").new(root)
+%s
+side.created.connect(func(): vars.%s = [side.spawn("ball") != null, side.spawn("cart") != null])
+side.work(%q, %q)
+vars.side = side`, slip, name, server.Workers, gatewaytest.Secret))
+	}
+	work("first", `side.scenes.erase("cart")`)
+	w.Wait(`vars.get("first") == [true, false] and vars.side.all("ball").is_empty()`)
+	w.Do(fmt.Sprintf("vars.client = load('res://testdata/gateway/side.gd').new(root)\nvars.client.join(%q)", server.Addr))
+	w.Wait(`vars.side.all("player").size() == 1`)
+	w.Do("vars.side.queue_free()")
+	work("second", "")
+	w.Wait(`vars.get("second") == [true, true] and vars.side.all("player").size() == 1 and vars.side.all("ball").size() == 1`)
+}
+
 func TestAWorldsPropertiesActionsAndEvents(t *testing.T) {
 	w := newWorlds(t, time.Minute, "a")
 	w.Do("vars.body = vars.a.find(vars.id)")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/gateway/defs"
+	"github.com/deemster/deemster/internal/guard/learn"
 	"github.com/deemster/deemster/internal/protocol/godot/manifest"
 	"github.com/deemster/deemster/internal/util/clock"
 )
@@ -118,5 +119,8 @@ func (g *guard) writeDraft(project *manifest.Manifest) error {
 		return fmt.Errorf("cannot write the rules: %w", err)
 	}
 	log.Info("drafted the rules: read them, and then give them to --rules", "file", path, "rules", count)
+	if bytes.Contains(text, []byte(learn.TooBrief)) {
+		log.Warn("something moved too little to learn its speed, and so has no limit: delete the rules, and play for a minute")
+	}
 	return nil
 }

@@ -21,6 +21,9 @@ const perFrame = 20
 // listHeadroom is for bytes and lists, which often have a part for each player. Two players may teach the rules for 32.
 const listHeadroom = 16
 
+// TooBrief is in the comment of a value that may be a position, and has no speed.
+const TooBrief = "it moved too little to learn a speed"
+
 type file struct {
 	Comment string                `json:"comment"`
 	Nodes   map[string]*nodeEntry `json:"nodes"`
@@ -202,6 +205,9 @@ func (v *value) draft(r *rule, found finding) *rule {
 		r.MaxLen = max(4*v.longest, 256)
 	case v.kind == defs.Any && v.hasLength:
 		r.MaxLen = max(listHeadroom*v.longest, 256)
+	}
+	if found.brief {
+		r.note(TooBrief)
 	}
 	fastest := found.fastest
 	switch {

@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,6 +134,17 @@ func TestDraftAllowsLivelierPlayAndStopsACheat(t *testing.T) {
 				t.Errorf("the refusals are %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+func TestADraftSaysWhenAWalkWasTooShortForASpeed(t *testing.T) {
+	for seconds, brief := range map[float64]bool{0.5: true, 20: false} {
+		var learner Learner
+		newEvening(t, &judge.Room{Witness: learner.Witness}).sync(func(s float64) any { return geom.Vec2{X: 300 * min(s, seconds)} })
+		text, _ := learner.Draft(nil)
+		if strings.Contains(string(text), TooBrief) != brief || strings.Contains(string(text), `"speed"`) == brief {
+			t.Errorf("after a walk of %v s, the draft is %s", seconds, text)
+		}
 	}
 }
 

@@ -210,6 +210,8 @@ func leastSpeed(steps []step, limit int, floor float64) float64 {
 type finding struct {
 	// fastest is zero if the value does not move as a position does.
 	fastest pace.Limits
+	// brief says that it may be a position, but has moved too little to tell.
+	brief bool
 	// teleports has the calls that come before its jumps, and unexplained counts the jumps that none comes before.
 	teleports   []*target
 	unexplained int
@@ -226,7 +228,8 @@ func (m *movement) find(extent float64) (f finding) {
 	}
 	brisk, windows := m.brisk()
 	speed := brisk[pace.Overall]
-	if windows < fewestWindows || speed*window.Seconds()*windowsAcross > extent {
+	f.brief = windows < fewestWindows
+	if f.brief || speed*window.Seconds()*windowsAcross > extent {
 		return f
 	}
 	leaps := func(s step, least time.Duration) bool {

@@ -27,6 +27,7 @@ var _travels: Dictionary[String, Array] = {}
 var _applied: Dictionary = {}
 var _stepped: Dictionary = {}
 var _created: bool = false
+var _failed_spawns: int = 0
 
 
 func _init(world: DeemsterWorld, url: String, secret: String) -> void:
@@ -55,6 +56,7 @@ func spawn(type: String, values: Dictionary, parent: DeemsterObject) -> Node:
 	var id: String = Crypto.new().generate_random_bytes(12).hex_encode()
 	var object: DeemsterObject = _world._make(id, type, DeemsterObject.Role.HOLDER)
 	if object == null:
+		_failed_spawns += 1
 		return null
 	for property: StringName in values:
 		if property not in object._body.names:
@@ -115,8 +117,7 @@ func _obey(command: Array) -> void:
 			_tick_rate = terms.get("tick_rate", 0)
 			_line.note_welcome()
 		["create", ..]:
-			_created = true
-			_due.append(_world.created.emit)
+			_due.append(_create)
 		["grant", var id, var type, var token, var props, var info, ..]:
 			_grant(_load(id, type, props, DeemsterObject.Role.HOLDER), token, info)
 			if _world._unusable.has(type):
@@ -146,6 +147,21 @@ func _obey(command: Array) -> void:
 			push_warning("Deemster: %s" % text)
 		["closed", var reason, ..]:
 			_line.drop(reason)
+
+
+## Has the game fill a new world. That happens once, so it is all or nothing.
+func _create() -> void:
+	var earlier: Dictionary = _born.duplicate()
+	_failed_spawns = 0
+	_world.created.emit()
+	_created = _failed_spawns == 0
+	if _created:
+		return
+	push_error("Deemster: a spawn has failed, so the world stays empty; it is created again when this worker restarts")
+	for id: String in _born.keys():
+		if not earlier.has(id) and _world._objects.has(id):
+			note_removal(_world._objects[id])
+			_world._drop(_world._objects[id])
 
 
 ## Gives an object a whole state and a role. It keeps the node that it has.

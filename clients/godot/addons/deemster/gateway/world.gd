@@ -65,6 +65,7 @@ func join(to: String = "") -> void:
 		return
 	if _viewer == null:
 		_viewer = _Viewer.new(self)
+		room.status_changed.connect(_warn_if_unreachable)
 		add_child(room, false, INTERNAL_MODE_FRONT)
 		add_child(_viewer, false, INTERNAL_MODE_FRONT)
 		add_child(_Predictor.new(self), false, INTERNAL_MODE_FRONT)
@@ -122,6 +123,12 @@ func all(type: String) -> Array[Node]:
 		if object.type == type:
 			found.append(object.node)
 	return found
+
+
+## A world joins by itself, so a new game has no code yet that would show a wrong address.
+func _warn_if_unreachable(status: DeemsterRoom.Status) -> void:
+	if status == DeemsterRoom.Status.CLOSED and room.close_code == DeemsterClose.UNREACHABLE:
+		push_warning("Deemster: no gateway answers at %s, the address of %s: %s" % [address, name, room.reason])
 
 
 ## Frees what is this world's and is not under it.
