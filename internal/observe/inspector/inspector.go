@@ -21,6 +21,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/deemster/deemster/internal/observe/inspector/access"
 	"github.com/deemster/deemster/internal/observe/inspector/probe"
 	"github.com/deemster/deemster/internal/persist/banlist"
 	"github.com/deemster/deemster/internal/transport/ws"
@@ -102,7 +103,7 @@ func Listen(ctx context.Context, config Config) (*Inspector, error) {
 		return nil, err
 	case config.Token == "" && !resolved.IP.IsLoopback():
 		return nil, fmt.Errorf("any address but loopback needs a token: give --admin-token-file or $DEEMSTER_ADMIN_TOKEN, or listen on 127.0.0.1:%d", resolved.Port)
-	case config.Token != "" && (len(config.Token) < minToken || !tokenForm.MatchString(config.Token)):
+	case config.Token != "" && (len(config.Token) < minToken || !access.TokenForm.MatchString(config.Token)):
 		return nil, fmt.Errorf("the token needs at least %d characters, all of them visible ASCII", minToken)
 	}
 	var secure *tls.Config
@@ -120,9 +121,9 @@ func Listen(ctx context.Context, config Config) (*Inspector, error) {
 	i := &Inspector{log: config.Log, healthy: config.Healthy, stopping: ctx.Err, addr: netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port()), served: make(chan struct{}), rooms: map[string]*watched{}}
 	i.run = strings.ToLower(rand.Text()[:12])
 	i.metrics = newMetrics(i.list)
-	g := newGuard(host, resolved.IP.IsLoopback(), config.Token, config.Proxies)
+	g := access.New(host, resolved.IP.IsLoopback(), config.Token, config.Proxies)
 	i.server = &http.Server{
-		Handler:     unexposed(config.Proxies, config.Log, g.sameSite(i.routes(g))),
+		Handler:     unexposed(config.Proxies, config.Log, g.SameSite(i.routes(g))),
 		ErrorLog:    slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 	}

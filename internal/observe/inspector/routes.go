@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/deemster/deemster/internal/core/world"
+	"github.com/deemster/deemster/internal/observe/inspector/access"
 	"github.com/deemster/deemster/internal/observe/inspector/probe"
 )
 
@@ -33,7 +34,7 @@ const (
 var errReleased = errors.New("it is no longer held")
 
 // routes needs no token for the health checks, or for the page's files, which ask for it.
-func (i *Inspector) routes(g guard) http.Handler {
+func (i *Inspector) routes(g access.Guard) http.Handler {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/rooms", i.listRooms)
 	api.HandleFunc("GET /api/server", i.describeServer)
@@ -63,9 +64,9 @@ func (i *Inspector) routes(g guard) http.Handler {
 	mux.Handle("GET /{file}", http.FileServerFS(files))
 	mux.HandleFunc("GET /healthz", i.healthz)
 	mux.HandleFunc("GET /readyz", i.readyz)
-	mux.Handle("/api/", g.private("Bearer", limited(api)))
-	mux.Handle("GET /metrics", g.private("Basic", promhttp.HandlerFor(i.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxRequests})))
-	mux.Handle("GET /debug/pprof/{name...}", g.private("Basic", limited(http.HandlerFunc(profiles))))
+	mux.Handle("/api/", g.Private("Bearer", limited(api)))
+	mux.Handle("GET /metrics", g.Private("Basic", promhttp.HandlerFor(i.metrics.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxRequests})))
+	mux.Handle("GET /debug/pprof/{name...}", g.Private("Basic", limited(http.HandlerFunc(profiles))))
 	return mux
 }
 

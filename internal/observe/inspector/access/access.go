@@ -1,4 +1,5 @@
-package inspector
+// Package access decides whose requests the inspector answers.
+package access
 
 import (
 	"crypto/sha256"
@@ -16,11 +17,11 @@ import (
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; " +
 	"form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// tokenForm is what a header can carry unchanged.
-var tokenForm = regexp.MustCompile(`^[!-~]+$`)
+// TokenForm is what a header can carry unchanged.
+var TokenForm = regexp.MustCompile(`^[!-~]+$`)
 
-// A guard decides who is answered.
-type guard struct {
+// A Guard decides who is answered.
+type Guard struct {
 	// name is the host that the address was given with.
 	name     string
 	loopback bool
@@ -28,17 +29,18 @@ type guard struct {
 	proxies  ws.Proxies
 }
 
-func newGuard(name string, loopback bool, token string, proxies ws.Proxies) guard {
-	g := guard{name: name, loopback: loopback, proxies: proxies}
+// New takes the host that the address was given with, whether that is loopback, and any token.
+func New(name string, loopback bool, token string, proxies ws.Proxies) Guard {
+	g := Guard{name: name, loopback: loopback, proxies: proxies}
 	if token != "" {
 		g.token = new(sha256.Sum256([]byte(token)))
 	}
 	return g
 }
 
-// sameSite keeps other sites' pages from using the operator's browser. Unlike http.CrossOriginProtection it covers GET,
+// SameSite keeps other sites' pages from using the operator's browser. Unlike http.CrossOriginProtection it covers GET,
 // since a profile or a survey is work.
-func (g guard) sameSite(next http.Handler) http.Handler {
+func (g Guard) SameSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Cross-Origin-Resource-Policy": "same-origin",
@@ -61,7 +63,7 @@ func (g guard) sameSite(next http.Handler) http.Handler {
 }
 
 // knows refuses any name that a stranger could point at this machine. The port is free, for tunnels.
-func (g guard) knows(host string) bool {
+func (g Guard) knows(host string) bool {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.IsLoopback() || !g.loopback
 	}
@@ -74,8 +76,8 @@ func foreign(r *http.Request, header string) bool {
 	return from != "" && (err != nil || !strings.EqualFold(parsed.Host, r.Host))
 }
 
-// private asks for the token, as a bearer's or as the password of any user. A Basic challenge makes a browser ask for it.
-func (g guard) private(scheme string, next http.Handler) http.Handler {
+// Private asks for the token, as a bearer's or as the password of any user. A Basic challenge makes a browser ask for it.
+func (g Guard) Private(scheme string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, given, basic := r.BasicAuth()
 		if kind, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); !basic && strings.EqualFold(kind, "Bearer") {
