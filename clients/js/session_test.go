@@ -103,7 +103,9 @@ func TestAPagesLastReportOutlastsItsReload(t *testing.T) {
 	peer := p.peer()
 	// As Firefox does, this has the socket closed by the time of "pagehide".
 	p.Do(`addEventListener("beforeunload", () => { WebSocket.prototype.send = () => {} })
+		window.old = true
 		setTimeout(() => { drawing = false; me().set("title", "last"); location.reload() })`)
+	p.Wait(`!window.old && document.readyState === "complete"`)
 	w.Wait("the server has the title", func() bool {
 		var row Fighter
 		w.Do(func(tx *deemster.Tx) { row, _ = w.fighters.Get(tx, w.fighters.AvatarRef(tx, peer)) })

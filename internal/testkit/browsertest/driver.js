@@ -3,9 +3,11 @@
 // program, and the patience in ms.
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const [manifest, kind, executablePath, patience] = process.argv.slice(-4);
 const timeout = Number(patience);
+const closeWait = 10_000;
 const settings = {
   chromium: {
     args: [
@@ -48,7 +50,8 @@ const commands = {
     });
     await page.goto(url);
   },
-  close: ({ page }) => page?.close(),
+  // Playwright may never hear that a page has closed in the middle of loading another.
+  close: ({ page }) => Promise.race([page?.close(), sleep(closeWait, null, { ref: false })]),
   errors: ({ errors }) => errors,
   run: ({ page }, body) => page.evaluate(`(async () => {${body}\n})()`),
   async wait({ page }, expression) {
