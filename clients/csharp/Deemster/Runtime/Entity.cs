@@ -108,7 +108,8 @@ namespace Deemster
                 {
                     if (stateVersion != Session.Version)
                     {
-                        (state, stateVersion) = (Room.Converter.Read<T>(Body, Row.State), Session.Version);
+                        Room.Converter.Read(Body, Row.State, out state);
+                        stateVersion = Session.Version;
                     }
                     return state;
                 }
@@ -124,7 +125,8 @@ namespace Deemster
                 {
                     if (shownVersion != Session.Version)
                     {
-                        (shown, shownVersion) = (Room.Converter.Read<T>(Body, Session.Show(Row)), Session.Version);
+                        Room.Converter.Read(Body, Session.Show(Row), out shown);
+                        shownVersion = Session.Version;
                     }
                     return shown;
                 }

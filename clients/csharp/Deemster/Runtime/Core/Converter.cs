@@ -35,9 +35,14 @@ namespace Deemster.Core
 
         public T Read<T>(Field body, Cell[] cells) where T : struct, IMapped
         {
-            var value = default(T);
-            Map(ref value, new Mapper(body, cells, 0, Mapper.Direction.ToGame));
+            Read(body, cells, out T value);
             return value;
+        }
+
+        public void Read<T>(Field body, Cell[] cells, out T value) where T : struct, IMapped
+        {
+            value = default;
+            Map(ref value, new Mapper(body, cells, 0, Mapper.Direction.ToGame));
         }
 
         /// <summary>Writes the fields that a struct has over those in the cells, and says whether it fits.</summary>

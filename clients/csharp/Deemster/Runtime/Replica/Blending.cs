@@ -65,18 +65,20 @@ namespace Deemster.Replica
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static double Dot(ReadOnlySpan<double> a, ReadOnlySpan<double> b) => a[3] * b[3] + a[2] * b[2] + a[1] * b[1] + a[0] * b[0];
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static void Normalize(Span<double> quaternion)
         {
             var squared = Dot(quaternion, quaternion);
             Scale(quaternion, squared > 0 ? 1 / Math.Sqrt(squared) : 1);
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static void Scale(Span<double> quaternion, double scale)
         {
-            for (var part = 3; part >= 0; part--)
-            {
-                quaternion[part] *= scale;
-            }
+            quaternion[3] *= scale;
+            quaternion[2] *= scale;
+            quaternion[1] *= scale;
+            quaternion[0] *= scale;
         }
     }
 }

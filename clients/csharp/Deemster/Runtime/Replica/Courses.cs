@@ -56,28 +56,31 @@ namespace Deemster.Replica
         public static bool Follow(Row row, long step)
         {
             var moving = false;
-            var newest = row.History.At(row.History.Count - 1);
+            var courses = row.History.Data.AsSpan(row.History.At(row.History.Count - 1));
             foreach (var field in row.Layout.Stepped)
             {
-                if (!row.IsStepped(field))
+                if (row.IsStepped(field))
                 {
-                    continue;
+                    var course = courses.Slice(row.Layout.CourseAt[field.Index]);
+                    row.Changed[field.Index] |= Follow(course, step, field.Step, row.State.AsSpan(field.Offset, field.Width));
+                    moving |= course[Shape] != Rest;
                 }
-                var course = new ReadOnlySpan<double>(row.History.Data, newest + row.Layout.CourseAt[field.Index], Width(field));
-                var place = new Place(course, step);
-                for (var part = 0; part < field.Width; part++)
-                {
-                    var value = place.Whole(part) * field.Step;
-                    ref var cell = ref row.State[field.Offset + part];
-                    if (cell.Float != value)
-                    {
-                        cell.Float = value;
-                        row.Changed[field.Index] = true;
-                    }
-                }
-                moving |= course[Shape] != Rest;
             }
             return moving;
+        }
+
+        /// <summary>Gives a field its value for a step, and says whether that has changed.</summary>
+        private static bool Follow(ReadOnlySpan<double> course, long step, double unit, Span<Cell> cells)
+        {
+            var place = new Place(course, step);
+            long difference = 0;
+            for (var part = 0; part < cells.Length; part++)
+            {
+                var bits = BitConverter.DoubleToInt64Bits(place.Whole(part) * unit);
+                difference |= cells[part].Bits ^ bits;
+                cells[part].Bits = bits;
+            }
+            return difference != 0;
         }
 
         /// <summary>A course at one step.</summary>

@@ -31,6 +31,9 @@ namespace Deemster.Wire
 
         private readonly Field? parent;
         private Items? zero;
+
+        /// <summary>The game's own string for its name, which is the same object each time.</summary>
+        private string? askedAs;
         private Dictionary<string, Field>? named;
         private int next;
 
@@ -114,9 +117,10 @@ namespace Deemster.Wire
         /// <summary>Finds a member. A game asks for them in order, so it is mostly the one after the last.</summary>
         public Field? Find(string name)
         {
-            var found = Fields.Length > 0 && Fields[next].Name == name ? Fields[next] : Named().GetValueOrDefault(name);
+            var found = Fields.Length > 0 && ReferenceEquals(Fields[next].askedAs, name) ? Fields[next] : Named().GetValueOrDefault(name);
             if (found != null)
             {
+                found.askedAs = name;
                 next = found.Index + 1 < Fields.Length ? found.Index + 1 : 0;
             }
             return found;
