@@ -16,7 +16,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/simtest"
 )
 
-var replays = flag.Int("replays", 3, "how often to replay each crowd; the figures need about 30, for the compiler to warm up")
+var replays = flag.Int("replays", 3, "how often to replay each crowd; the figures need about 100, for the compiler to warm up")
 
 type (
 	// Onlooker is the player in a crowd. It has all that a steady frame has: a prediction, a report, a change and an event.

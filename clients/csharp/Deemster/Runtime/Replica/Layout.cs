@@ -69,17 +69,19 @@ namespace Deemster.Replica
 
         public void Gather(Cell[] cells, Span<double> parts)
         {
-            for (var part = 0; part < PartCells.Length; part++)
+            var places = PartCells;
+            for (var part = 0; part < places.Length; part++)
             {
-                parts[part] = cells[PartCells[part]].Float;
+                parts[part] = cells[places[part]].Float;
             }
         }
 
         public void Scatter(ReadOnlySpan<double> parts, Cell[] cells)
         {
-            for (var part = 0; part < PartCells.Length; part++)
+            var places = PartCells;
+            for (var part = 0; part < places.Length; part++)
             {
-                cells[PartCells[part]].Float = parts[part];
+                cells[places[part]].Float = parts[part];
             }
         }
 

@@ -66,8 +66,7 @@ namespace Deemster.Replica
                     course[at] = 0;
                     continue;
                 }
-                var high = (ulong)bits.Golomb();
-                double value = Reader.Unzigzag(high << width | bits.Bits(width));
+                double value = Reader.Unzigzag(bits.Golomb(width));
                 if (part == implied)
                 {
                     impliedGuess = course[at];

@@ -59,6 +59,26 @@ namespace Deemster.Wire
             return (1L << zeros) - 1 + (long)Bits(zeros);
         }
 
+        /// <summary>Reads a <c>g</c> and then a number of a width, as one number. Samples are mostly made of these.</summary>
+        public ulong Golomb(int width)
+        {
+            if (buffered < 32)
+            {
+                Fill();
+            }
+            var bits = (long)(buffer | 1UL << 32);
+            var zeros = (int)(BitConverter.DoubleToInt64Bits(bits & -bits) >> 52) - 1023;
+            var length = 2 * zeros + 1 + width;
+            if (length > buffered || length > 63)
+            {
+                return (ulong)Golomb() << width | Bits(width);
+            }
+            var high = (1UL << zeros) - 1 + (buffer >> (zeros + 1) & ((1UL << zeros) - 1));
+            var low = buffer >> (2 * zeros + 1) & ((1UL << width) - 1);
+            Skip(length);
+            return high << width | low;
+        }
+
         private void Skip(int width)
         {
             buffer >>= width;
