@@ -87,6 +87,11 @@ const commands = {
 
 // Playwright has no fingers and no count of clicks for a stock Firefox, so a script sends those events.
 const firefoxCommands = {
+  // Playwright would type after the number that a box has.
+  async fill({ page }, selector, text) {
+    await page.locator(selector).evaluate((box) => box.type === "number" && (box.value = ""));
+    await page.fill(selector, text);
+  },
   clickAgain: ({ page }) =>
     page.evaluate(() => {
       const under = [...document.querySelectorAll(":hover")].at(-1);

@@ -57,7 +57,7 @@ const outwait = `
 
 // KeepsTrying has a page whose server has stopped say so, and still say so after far longer than the grace.
 func KeepsTrying(page *browsertest.Page) {
-	page.AllowErrors("WebSocket connection to", "connection to the server at ws:")
+	page.AllowErrors("WebSocket connection to", "connection to the server at ws:", "was interrupted while the page was loading")
 	Shows(page, "#deemster-status", "Trying again")
 	page.Do(outwait)
 	page.Wait(`outwaited`)
