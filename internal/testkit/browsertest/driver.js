@@ -89,7 +89,9 @@ const commands = {
 const firefoxCommands = {
   // Playwright would type after the number that a box has.
   async fill({ page }, selector, text) {
-    await page.locator(selector).evaluate((box) => box.type === "number" && (box.value = ""));
+    await page.locator(selector).evaluate((box) => {
+      if (box.type === "number") box.value = "";
+    });
     await page.fill(selector, text);
   },
   clickAgain: ({ page }) =>
