@@ -107,17 +107,26 @@ namespace Deemster.Control
             }
         }
 
-        private void Adopt(Row row, long input)
+        /// <summary>The place of the guess of a kind whose input is nearest to the server's, or -1 if none is within reach.</summary>
+        private static int Nearest<T>(List<T> guesses, Func<T, (Declaration Kind, long Input)> describe, Declaration kind, long input)
         {
             var nearest = -1;
-            long distance = Reach + 1;
-            for (var index = 0; index < spawns.Count; index++)
+            long least = Reach + 1;
+            for (var index = 0; index < guesses.Count; index++)
             {
-                if (spawns[index].Row.Layout == row.Layout && Math.Abs(spawns[index].Born - input) < distance)
+                var guess = describe(guesses[index]);
+                var distance = Math.Abs(guess.Input - input);
+                if (guess.Kind == kind && distance < least)
                 {
-                    (nearest, distance) = (index, Math.Abs(spawns[index].Born - input));
+                    (nearest, least) = (index, distance);
                 }
             }
+            return nearest;
+        }
+
+        private void Adopt(Row row, long input)
+        {
+            var nearest = Nearest(spawns, spawn => (spawn.Row.Layout.Table, spawn.Born), row.Layout.Table, input);
             if (nearest < 0 || row.Guessed)
             {
                 return;
@@ -136,15 +145,7 @@ namespace Deemster.Control
 
         private bool TakeEvent(Happening happening)
         {
-            var nearest = -1;
-            long distance = Reach + 1;
-            for (var index = 0; index < events.Count; index++)
-            {
-                if (events[index].Kind == happening.Kind && Math.Abs(events[index].Input - happening.Origin) < distance)
-                {
-                    (nearest, distance) = (index, Math.Abs(events[index].Input - happening.Origin));
-                }
-            }
+            var nearest = Nearest(events, guess => guess, happening.Kind, happening.Origin);
             if (nearest >= 0)
             {
                 events.RemoveAt(nearest);

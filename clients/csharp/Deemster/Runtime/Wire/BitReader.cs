@@ -37,13 +37,7 @@ namespace Deemster.Wire
         /// <summary>Counts zero bits up to a one bit, which it takes too, or up to a limit.</summary>
         public int Zeros(int limit)
         {
-            if (buffered <= limit)
-            {
-                Fill();
-            }
-            // The lowest one bit alone is a power of two, and a double's exponent then says which.
-            var bits = (long)(buffer | 1UL << limit);
-            var zeros = (int)(BitConverter.DoubleToInt64Bits(bits & -bits) >> 52) - 1023;
+            var zeros = PeekZeros(limit);
             Skip(zeros < limit ? zeros + 1 : limit);
             return zeros;
         }
@@ -62,12 +56,7 @@ namespace Deemster.Wire
         /// <summary>Reads a <c>g</c> and then a number of a width, as one number. Samples are mostly made of these.</summary>
         public ulong Golomb(int width)
         {
-            if (buffered < 32)
-            {
-                Fill();
-            }
-            var bits = (long)(buffer | 1UL << 32);
-            var zeros = (int)(BitConverter.DoubleToInt64Bits(bits & -bits) >> 52) - 1023;
+            var zeros = PeekZeros(MaxZeros + 1);
             var length = 2 * zeros + 1 + width;
             if (length > buffered || length > 63)
             {
@@ -77,6 +66,17 @@ namespace Deemster.Wire
             var low = buffer >> (2 * zeros + 1) & ((1UL << width) - 1);
             Skip(length);
             return high << width | low;
+        }
+
+        private int PeekZeros(int limit)
+        {
+            if (buffered <= limit)
+            {
+                Fill();
+            }
+            // The lowest one bit alone is a power of two, and a double's exponent then says which.
+            var bits = (long)(buffer | 1UL << limit);
+            return (int)(BitConverter.DoubleToInt64Bits(bits & -bits) >> 52) - 1023;
         }
 
         private void Skip(int width)

@@ -93,7 +93,6 @@ namespace Deemster.Wire
             {
                 throw new MalformedException("the schema has an input that is too large");
             }
-            Answer = json["answer"].Text;
             Unreliable = json["unreliable"].Bool;
         }
 
@@ -106,9 +105,6 @@ namespace Deemster.Wire
 
         /// <summary>The table that an input drives, or "".</summary>
         public string Drives { get; }
-
-        /// <summary>The event that answers a query, or "".</summary>
-        public string Answer { get; }
         public bool Unreliable { get; }
     }
 }
