@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"crypto/tls"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -18,8 +17,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
-
-	"github.com/deemster/deemster/internal/transport/trust"
 )
 
 const (
@@ -60,27 +57,12 @@ func connectPostgres(address string, create bool) (*Store, error) {
 	if config.ConnectTimeout == 0 && len(hosts) > 1 {
 		config.ConnectTimeout = hostTimeout
 	}
-	if mayUseTLS(config) {
-		config.AfterNetConnect = refuseExposed
-	}
+	guardPassword(&config.Config)
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(poolSize)
 	db.SetMaxIdleConns(poolSize)
 	name := url.URL{Scheme: "postgres", User: url.User(config.User), Host: strings.Join(hosts, ","), Path: config.Database}
 	return &Store{db: postgresPool{db}, dialect: &postgres, name: name.String()}, nil
-}
-
-// mayUseTLS is false for sslmode=disable.
-func mayUseTLS(config *pgx.ConnConfig) bool {
-	return config.TLSConfig != nil || slices.ContainsFunc(config.Fallbacks, func(next *pgconn.FallbackConfig) bool { return next.TLSConfig != nil })
-}
-
-// refuseExposed runs before the password leaves. By default the driver goes on in the clear whenever TLS has failed.
-func refuseExposed(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
-	if _, encrypted := conn.(*tls.Conn); !encrypted && trust.LeadsToPublic(conn) {
-		return conn, errors.New("refused to connect unencrypted to a public address: turn on TLS in PostgreSQL, or give the address sslmode=disable")
-	}
-	return conn, nil
 }
 
 func hostsOf(config *pgx.ConnConfig) []string {

@@ -21,6 +21,7 @@ import (
 	"github.com/deemster/deemster/internal/serve/cluster"
 	"github.com/deemster/deemster/internal/serve/cluster/natscluster"
 	"github.com/deemster/deemster/internal/serve/server"
+	"github.com/deemster/deemster/internal/testkit/certtest"
 	"github.com/deemster/deemster/internal/transport/dtls"
 	"github.com/deemster/deemster/internal/transport/enet"
 	"github.com/deemster/deemster/internal/transport/link"
@@ -219,29 +220,42 @@ func TestNothingPlainGoesToNATSAtAPublicAddressUnlessTold(t *testing.T) {
 	}
 }
 
-func TestNothingPlainGoesToPostgreSQLAtAPublicAddressUnlessTold(t *testing.T) {
+func TestOnlyAPublicPostgreSQLThatProvesItsNameGetsALoginUnlessTold(t *testing.T) {
 	t.Setenv("PGSSLMODE", "")
 	var secure *tls.Config
-	check := func(query string, wantRefusal bool) {
+	// advice is part of the refusal. Without it the login has to be sent.
+	check := func(host, query, advice string) {
 		t.Helper()
 		address, heard := overhear(t, "", secure)
-		_, err := sqlstore.Open(t.Context(), "postgres://someone:hunter2@"+address+"/game"+query)
+		address = strings.Replace(address, "127.0.0.1", host, 1)
+		_, err := sqlstore.Open(t.Context(), "postgres://someone:hunter2@"+address+"/game?"+query)
 		var sent []byte
 		for len(heard) > 0 {
 			sent = append(sent, <-heard...)
 		}
-		if wantRefusal && !strings.Contains(err.Error(), "sslmode=disable") || bytes.Contains(sent, []byte("someone")) == wantRefusal {
-			t.Errorf("%q: it has sent %q, and failed with %v", query, sent, err)
+		if !strings.Contains(err.Error(), advice) || bytes.Contains(sent, []byte("someone")) != (advice == "") {
+			t.Errorf("%s with %q: it has sent %q, and failed with %v", host, query, sent, err)
 		}
 	}
-	check("", false)
+	own, other := certtest.ECDSA(t), certtest.ECDSA(t)
+	withTLS := &tls.Config{Certificates: []tls.Certificate{own.Certificate}}
+	for _, secure = range []*tls.Config{nil, withTLS} {
+		check("localhost", "", "")
+	}
+
 	trust.AllPublic(t)
-	check("", true)
-	check("?sslmode=allow", true)
-	check("?sslmode=disable", false)
-	secure = must(certs.OpenOwn(t.TempDir(), slog.Default())).TLS
-	check("?sslmode=require", false)
-	check("", false)
+	secure = nil
+	check("localhost", "", "sslmode=disable")
+	check("localhost", "sslmode=allow", "sslmode=disable")
+	check("localhost", "sslmode=disable", "")
+	secure = withTLS
+	check("localhost", "", "sslrootcert=FILE")
+	check("localhost", "sslmode=allow", "sslrootcert=FILE")
+	check("localhost", "sslrootcert="+other.Path, "unknown authority")
+	check("127.0.0.1", "sslrootcert="+own.Path, "certificate for 127.0.0.1")
+	check("localhost", "sslrootcert="+own.Path, "")
+	check("127.0.0.1", "sslmode=verify-ca&sslrootcert="+own.Path, "")
+	check("localhost", "sslmode=require", "")
 }
 
 func TestAGuardPassesNothingOnToAPublicHostUnlessTold(t *testing.T) {
