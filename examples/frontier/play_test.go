@@ -126,7 +126,7 @@ func TestCrossingTheBorder(t *testing.T) {
 	mate.tap("seat")
 	mate.reads("Refusal", "No truck is in reach")
 
-	f.server.Close()
+	f.server.Stop()
 	driver.reads("Connection", "Trying again")
 	mate.reads("Connection", "Trying again")
 	f.config.Server.Listen, f.config.Workers = f.address, strings.TrimPrefix(f.server.Workers, "ws://")

@@ -52,9 +52,9 @@ func Listen(t testing.TB, config gateway.Config) *gateway.Hub {
 	return hub
 }
 
-// Close stops the server and frees the workers' port too, so that another gateway can take its place.
-func (g *Gateway) Close() {
-	g.Stop()
+// Stop ends the server and then its hub, as [gateway.Serve] does. So the workers' port is free, and the files are no longer watched.
+func (g *Gateway) Stop() {
+	g.Server.Stop()
 	g.hub.Close()
 }
 
