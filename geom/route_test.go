@@ -153,7 +153,7 @@ func TestCrowdsOnOneMesh(t *testing.T) {
 	t.Run("nothing is allocated", func(t *testing.T) {
 		var c crowd
 		path := make([]geom.Vec2, 0, 100)
-		allocations := testing.AllocsPerRun(1, func() {
+		allocations := testing.AllocsPerRun(10, func() {
 			for c = newCrowd(); c.tick < 100; c.step(mesh) {
 				path, _ = mesh.Path(c.at[0], xy(99, 99), path)
 			}

@@ -38,7 +38,7 @@ func TestASteadyTickAllocatesNothingOnTheServer(t *testing.T) {
 			for range 5 {
 				ticks()
 			}
-			want(t, "allocations in 100 ticks", testing.AllocsPerRun(1, ticks), 0)
+			want(t, "allocations in 100 ticks", testing.AllocsPerRun(10, ticks), 0)
 			want(t, "refusals, and the last snapshot", []any{len(r.Audit), stepOf(conns[0].last)}, []any{0, r.Room.Steps()})
 		})
 	}

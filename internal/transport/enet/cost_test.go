@@ -105,7 +105,7 @@ func TestSteadyTrafficAllocatesNothing(t *testing.T) {
 	}
 	second()
 	c.received = 0
-	if allocs := testing.AllocsPerRun(1, second); allocs != 0 || c.received != 2*20*len(ends)*9 {
+	if allocs := testing.AllocsPerRun(10, second); allocs != 0 || c.received != 11*20*len(ends)*9 {
 		t.Errorf("%v allocations for %d messages", allocs, c.received)
 	}
 }

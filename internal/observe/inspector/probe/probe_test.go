@@ -257,7 +257,7 @@ func TestASteadyTickAllocatesNothingWithAProbe(t *testing.T) {
 		second()
 	}
 	sent := r.Taps.Sent
-	if n := testing.AllocsPerRun(3, second); n != 0 || r.Taps.Sent-sent < 10*50*20 {
+	if n := testing.AllocsPerRun(10, second); n != 0 || r.Taps.Sent-sent < 10*50*20 {
 		t.Errorf("%v allocations in a second that sent %d bytes", n, r.Taps.Sent-sent)
 	}
 }

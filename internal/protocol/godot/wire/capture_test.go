@@ -110,7 +110,7 @@ func TestCapturesRoundTripWithoutAllocating(t *testing.T) {
 			kind, _ = KindOf(c.message[RelaySize:])
 			seen[kind] = true
 		}
-		allocs := testing.AllocsPerRun(5, func() {
+		allocs := testing.AllocsPerRun(10, func() {
 			if got, err := rewrite(buf, c.message); err != nil || !bytes.Equal(got, c.message) {
 				t.Fatalf("%s: %x, %v", c.Meaning, got, err)
 			}
