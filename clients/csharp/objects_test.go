@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,7 +34,8 @@ const (
 )
 
 // workInYard runs a worker that has one crate. It moves a body for "go", "ride" and an input, and sets a property for "write".
-func workInYard(t *testing.T, address string) {
+// It stalls while the lock is held.
+func workInYard(t *testing.T, address string, stall *sync.RWMutex) {
 	check := func(err error) {
 		if err != nil {
 			t.Error(err)
@@ -49,6 +51,10 @@ func workInYard(t *testing.T, address string) {
 			"label": "near", "team": "red", "code": 42,
 		})
 		check(err)
+	}
+	config.OnTick = func(*worker.Worker, time.Duration) {
+		stall.RLock()
+		defer stall.RUnlock()
 	}
 	config.OnGrant = func(o *worker.Object, grant worker.Grant) {
 		if grant.New {
@@ -90,7 +96,8 @@ func TestAGatewaysObjects(t *testing.T) {
 		define("player", yardPlayer, "")
 		define("crate", yardCrate, "")
 		yard := gatewaytest.Start(t, gateway.Config{Dir: dir, Timeout: time.Minute, Server: deemster.Config{Login: login.Guest{}}})
-		workInYard(t, yard.Workers)
+		var stall sync.RWMutex
+		workInYard(t, yard.Workers, &stall)
 		turned := geom.FromEuler(geom.Vec3{X: 0.3, Y: -1.1, Z: 2})
 		scenario := runtime.Start(t, "VisitsAYard", yard.Addr, turned.X, turned.Y, turned.Z, turned.W)
 
@@ -98,6 +105,13 @@ func TestAGatewaysObjects(t *testing.T) {
 		define("crate", yardCrate, `, "added"`)
 		scenario.Expect("add an input")
 		define("player", yardPlayer, yardInput)
+		scenario.Expect("stall")
+		func() {
+			stall.Lock()
+			defer stall.Unlock()
+			scenario.Send("stalled")
+			scenario.Expect("go on")
+		}()
 		scenario.Expect("remove the input")
 		if refusals := yard.Refusals(); len(refusals) != 1 {
 			t.Errorf("only one action should have been refused: %v", refusals)

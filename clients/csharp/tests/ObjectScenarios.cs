@@ -114,12 +114,64 @@ namespace Deemster.Tests
             }
             Check.Equal(v.Body.State["position"].AsVec3().Y, 2, "two presses");
             DrawsWithoutAllocating(v, controls);
+            PredictsItsBody(v, controls);
 
             v.Room.ReleaseInput();
             Check.True(v.Act("go", new() { ["to"] = default(Vec3) }).Ok);
             Rig.Say("remove the input");
             controls.Clear();
             v.Until(() => !Holds());
+        }
+
+        /// <summary>The worker stalls, so that the gateway answers inputs well before the body includes them.</summary>
+        private static void PredictsItsBody(Visitor v, Dictionary<string, Variant> controls)
+        {
+            var corrections = new List<double>();
+            var (jumpsHeard, aim) = (0, 0.0);
+            v.Objects.Corrected += (body, distance) => corrections.Add(body == v.Body ? distance : -1);
+            void Step(PredictedBody body, Variant held, double delta)
+            {
+                var jumps = held["jump"].AsBool();
+                body.Position += new Vec3(held["walk"].AsVec2().X / 16, jumps ? 1 : 0, 0);
+                jumpsHeard += jumps && !body.IsReplay ? 1 : 0;
+                aim = body["aim"].AsDouble();
+                Check.Throws<ArgumentException>(() => body["aim"] = 1);
+            }
+            void Hold(double walk, bool jump, Func<bool> until)
+            {
+                (controls["walk"], controls["jump"]) = (new Vec2(walk, 0), jump);
+                v.Body.Hold(controls);
+                v.Until(until);
+            }
+            Vec3 Newest() => v.Body.State["position"].AsVec3();
+            void Rest()
+            {
+                Hold(0, false, () => true);
+                Check.True(v.Act("write", new() { ["name"] = "gold", ["value"] = 1 }, v.Body).Ok);
+                v.Until(() => (v.Body.ShownPosition - Newest()).Length < 0.02); // A facet's position is rounded.;
+            }
+            Rest();
+            v.Objects.Predict(Step);
+            Rest();
+
+            var start = Newest();
+            var inputs = v.Room.Session!.Inputs;
+            Rig.Say("stall");
+            Rig.Hear(v.Room.Update);
+            var fifth = inputs.Last + 5;
+            Hold(1, true, () => v.Room.Session.World.Newest.Header.Input >= fifth && v.Body.ShownPosition.X > start.X + 0.25);
+            Check.Near((Newest() - start).Length, 0, 0.05, "the worker has run none of it");
+            Check.True(v.Body.ShownPosition.Y > start.Y + 0.5, "the jump shows");
+            Check.Equal(Check.Allocated(() => _ = v.Body.ShownPosition), 0);
+            Rig.Say("go on");
+            Rest();
+            Check.Equal((jumpsHeard, aim), (1, 2.0));
+
+            var pushed = Newest() + new Vec3(0, 0, 2);
+            Check.True(v.Act("go", new() { ["to"] = pushed }).Ok);
+            Rest();
+            Check.Near(corrections.Last(), 2, 0.05);
+            v.Objects.Predict(null);
         }
 
         private static void DrawsWithoutAllocating(Visitor v, Dictionary<string, Variant> controls)

@@ -4,6 +4,7 @@ using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using Deemster.Wire;
+using static Deemster.Tests.Snapshots;
 
 namespace Deemster.Tests
 {
@@ -192,30 +193,7 @@ namespace Deemster.Tests
         private static byte[] Spawns(int step, int count, string fields)
         {
             var records = Enumerable.Range(1, count).SelectMany(id => Rig.FromHex($"{id:x2}00020200000000{fields}"));
-            return Snapshot(step, Golomb(count) + string.Concat(Enumerable.Repeat("1000", count)) + "111", records.ToArray());
-        }
-
-        private static string Golomb(int number)
-        {
-            int width = (int)Math.Log(number + 1.5, 2);
-            return new string('0', width) + "1" + string.Concat(Enumerable.Range(0, width).Select(bit => (number + 1) >> bit & 1));
-        }
-
-        private static byte[] Snapshot(int step, string bits, byte[] records)
-        {
-            var stream = new byte[(bits.Length + 7) / 8];
-            for (int bit = 0; bit < bits.Length; bit++)
-            {
-                stream[bit / 8] |= (byte)((bits[bit] - '0') << (bit % 8));
-            }
-            var snapshot = new Writer();
-            snapshot.Byte(Deemster.Net.Message.Snapshot);
-            snapshot.Unsigned(step);
-            snapshot.Raw(new byte[6]);
-            snapshot.Bytes(stream);
-            snapshot.Raw(records);
-            snapshot.Byte(0);
-            return snapshot.Written.ToArray();
+            return Snapshot(step, WholeRecords(count), records.ToArray());
         }
 
         private readonly struct Thing : IRow

@@ -5,8 +5,8 @@ import "strings"
 // takenByLibraries are types that a game's code has in scope beside its own, so that using the same name would be ambiguous: all of the
 // client's, and those of .NET, Unity and Godot that a game's type is likely to be named as.
 const takenByLibraries = `Deemster System Microsoft Godot Unity UnityEngine
-	CloseCode CloseReason Cooldown Entity EntityRef GuestKey IEvent IInput IMapped INamed IRequest IRow ITransport ListedRoom Mapper Peer
-	Properties Quat Reply Room RoomList RoomOptions Status Tick Variant VariantType Vec2 Vec3 WorldObject WorldObjects
+	BodyStep CloseCode CloseReason Cooldown Entity EntityRef GuestKey IEvent IInput IMapped INamed IRequest IRow ITransport ListedRoom Mapper Peer
+	PredictedBody Properties Quat Reply Room RoomList RoomOptions Status Tick Variant VariantType Vec2 Vec3 WorldObject WorldObjects
 	Action Array Attribute Boolean Buffer Byte Char Console Convert DateTime Decimal Delegate Directory Double Enum Environment Exception File
 	Guid Index Lock Math Monitor Object Path Random Range Single Stream String Task Thread TimeSpan Timeout Timer Tuple Type Uri Version
 	Animation Application Camera Color Component Control Cursor Debug Engine EntityId Error Event GameObject Image Input InputEvent Joint Key

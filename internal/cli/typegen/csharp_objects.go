@@ -77,6 +77,9 @@ func (w *csWorld) objectType(t wire.ObjectType) {
 	properties := csProperties(t.Fields, scopeWithout(takenByStructs+" "+values), csName)
 	w.objectStruct(t, id, w.prefix+values, properties)
 	w.propertiesStruct(values, properties)
+	if len(t.Input) > 0 {
+		w.prediction(t)
+	}
 	for _, event := range t.Events {
 		w.event(t, object, event)
 	}
@@ -135,6 +138,36 @@ func (w *csWorld) propertiesStruct(id string, properties []csProperty) {
 	s.line("        internal %s(%sProperties values) => this.values = values;", id, ours)
 	getters(&s, "values", properties)
 	w.types = append(w.types, s.String())
+}
+
+// prediction writes the method that takes a body's step, and the structs of that step's arguments.
+func (w *csWorld) prediction(t wire.ObjectType) {
+	stem := csName(t.Name)
+	body, controls := w.names.take(stem+"Body"), w.names.take(stem+"Controls")
+	var s source
+	s.line("    /// <summary>The player's body in one step of its prediction.</summary>\n    public readonly partial struct %s\n    {", body)
+	s.line("        internal %s(%sPredictedBody body) => Body = body;\n", body, ours)
+	s.summary("Its properties by name, which include its rotation and its velocity, and whether the step is a replay.")
+	s.line("        public %sPredictedBody Body { get; }", ours)
+	for _, p := range csProperties(t.Fields, scopeWithout(takenByStructs+" Body "+body), csName) {
+		setter := fmt.Sprintf(" set => Body[%s] = value;", quote(p.Name))
+		if isReported(p.Field) {
+			setter = ""
+		}
+		s.line("\n        public %s %s { get => Body[%s]%s;%s }", p.declared, p.id, quote(p.Name), p.read, setter)
+	}
+	s.line("    }\n\n    /// <summary>The controls of one input.</summary>")
+	s.line("    public readonly partial struct %s\n    {\n        private readonly %sVariant values;\n", controls, ours)
+	s.line("        internal %s(%sVariant values) => this.values = values;", controls, ours)
+	getters(&s, "values", csProperties(t.Input, scopeWithout(takenByStructs+" "+controls), csName))
+	w.types = append(w.types, s.String())
+
+	m := &w.methods
+	m.line("")
+	m.summary("Runs the player's body ahead with its controls. The step also gets the seconds of a tick, and has to compute what the worker's does.")
+	m.line("        public static void %s(this %s objects, global::System.Action<%s, %s, double> step) =>",
+		w.members.take("Predict"+stem), csObjects, w.prefix+body, w.prefix+controls)
+	m.line("            objects.Predict((body, controls, delta) => step(new %s(body), new %s(controls), delta));", w.prefix+body, w.prefix+controls)
 }
 
 // getters ends a struct with a member for each property.

@@ -18,7 +18,7 @@ import (
 
 // hostileToCSharp are keywords, members, the generator's own words, and names that the compiler cannot take.
 var hostileToCSharp = append(strings.Fields(`class Class event int string global value map Map Name Equals to_string GetType Finalize System Action
-	Task Variant Mapper GameWorld object Args State Shown objects args controls values expected of RoomRow <b>& 𐐀 ß`), strings.Repeat("long", 400))
+	Task Variant Mapper GameWorld object Args State Shown Body objects args controls values expected of RoomRow <b>& 𐐀 ß`), strings.Repeat("long", 400))
 
 // lookalikes has a table and a request of one name with other fields, and structs that only claim to be Godot's.
 func lookalikes() wire.Schema {
@@ -38,12 +38,14 @@ func TestCSharpCompilesWithoutAWarningAndPlays(t *testing.T) {
 	names := slices.Concat(hostile, hostileToCSharp)
 	hostileYard := namedObjects(names...)
 	hostileYard.Objects[0].Input = hostileYard.Objects[0].Fields
+	stepped := describeYard(t)
+	stepped.Objects[1].Input = []wire.Field{{Name: "jump", Press: true, Type: wire.Type{Kind: "bool"}}}
 	play, err := os.ReadFile("testdata/Play.cs")
 	must(t, err)
 	files := map[string][]byte{"Play.cs": play}
 	for namespace, schema := range map[string]wire.Schema{
 		"Awkward": describe(t, awkwardGame()), "Hostile.Game": named(names...), "Lookalikes": lookalikes(), "Empty": {}, "Large": largeGame(),
-		"Yard": describeYard(t), "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
+		"Yard": stepped, "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
 		"OldYard": {Objects: []wire.ObjectType{{Name: "crate", Fields: []wire.Field{{Name: "open", Type: wire.Type{Kind: "int"}}}}}},
 	} {
 		files[namespace+".cs"], err = typegen.CSharp(schema, namespace)

@@ -144,7 +144,9 @@ namespace Deemster
             room.Callbacks.Run(Removed, Handle(row));
         }
 
-        void ISteps.Drive(Tick tick, Input input, Cell[] row)
+        long ISteps.Included(Row row, long answered) => answered;
+
+        void ISteps.Drive(Tick tick, Input input, Layout rows, Cell[] row)
         {
             if (drivers.TryGetValue(input.Kind.Name, out var driver))
             {

@@ -54,6 +54,7 @@ internal static class Play
         string heard = "";
         objects.OnPlayerSaid(said => heard += $"{said.Text} {said.At} {said.Object.State.Gold};");
         objects.OnCrateCreaked(creaked => heard += $"{creaked.Args["loud"]} {creaked.Object.State.Open};");
+        objects.PredictPlayer((body, controls, delta) => body.Position += new Vec3(body.Look.X * delta, controls.Jump ? 1 : 0, 0));
         Check.Until(() => objects.MyPlayer() != null && objects.AllCrate().Any(), room.Update);
         var me = objects.MyPlayer()!.Value;
         var crate = objects.AllCrate().Single();

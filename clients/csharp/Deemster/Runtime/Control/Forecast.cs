@@ -31,6 +31,9 @@ namespace Deemster.Control
         /// <summary>For a guess, the number of the input that has spawned it. Otherwise 0.</summary>
         public long Born { get; set; }
 
+        /// <summary>The number of the last input that the row's own values include.</summary>
+        public long Included { get; set; }
+
         /// <summary>The number of the input whose step has removed it, or 0.</summary>
         public long RemovedBy { get; set; }
 

@@ -8,8 +8,11 @@ namespace Deemster.Control
     {
         bool Predicts { get; }
 
+        /// <summary>The number of the last input that a row's newest values include, of those that the server has answered.</summary>
+        long Included(Row row, long answered);
+
         /// <summary>Runs the input's step on a row, if it has one for that kind.</summary>
-        void Drive(Tick tick, Input input, Cell[] row);
+        void Drive(Tick tick, Input input, Layout layout, Cell[] row);
 
         /// <summary>Runs the table's own step on a row, if it has one.</summary>
         void Run(Tick tick, Cell[] row);

@@ -64,6 +64,9 @@ namespace Deemster.Control
 
         public List<Input> Unanswered { get; } = new();
 
+        /// <summary>The inputs before those, for as long as a predicted row does not include them.</summary>
+        public List<Input> Answered { get; } = new();
+
         /// <summary>The number of the last input.</summary>
         public long Last { get; private set; }
 
@@ -163,7 +166,9 @@ namespace Deemster.Control
             }
             input.Number = ++Last;
             Unanswered.Add(input);
-            Answer(Last - MaxUnansweredSeconds * schema.TickRate);
+            var tooOld = Last - MaxUnansweredSeconds * schema.TickRate;
+            Answer(tooOld);
+            Forget(tooOld);
             return input;
         }
 
@@ -172,9 +177,20 @@ namespace Deemster.Control
             var count = 0;
             while (count < Unanswered.Count && Unanswered[count].Number <= number)
             {
-                spare.Push(Unanswered[count++]);
+                Answered.Add(Unanswered[count++]);
             }
             Unanswered.RemoveRange(0, count);
+        }
+
+        /// <summary>Drops the answered inputs up to a number.</summary>
+        public void Forget(long number)
+        {
+            var count = 0;
+            while (count < Answered.Count && Answered[count].Number <= number)
+            {
+                spare.Push(Answered[count++]);
+            }
+            Answered.RemoveRange(0, count);
         }
 
         /// <summary>Writes a frame's newest inputs.</summary>

@@ -75,16 +75,19 @@ namespace Deemster.Control
         {
             Guesses.Take(snapshot);
             Enlist();
+            var answered = Math.Min(snapshot.Header.Input, inputs.Last);
+            var includedByAll = answered;
             foreach (var forecast in forecasts)
             {
                 Guesses.Review(forecast, snapshot.Header.Input);
                 forecast.Rewind();
+                forecast.Included = Steps(forecast.Row)?.Included(forecast.Row, answered) ?? answered;
+                includedByAll = Math.Min(includedByAll, forecast.Included);
             }
+            inputs.Forget(includedByAll);
             var known = forecasts.Count;
-            foreach (var input in inputs.Unanswered)
-            {
-                Run(input, input.Number, isNumbered: true, mayGuess: false);
-            }
+            Replay(inputs.Answered);
+            Replay(inputs.Unanswered);
             for (var index = 0; index < known; index++)
             {
                 Measure(forecasts[index]);
@@ -163,6 +166,14 @@ namespace Deemster.Control
             }
         }
 
+        private void Replay(List<Input> numberedInputs)
+        {
+            foreach (var input in numberedInputs)
+            {
+                Run(input, input.Number, isNumbered: true, mayGuess: false);
+            }
+        }
+
         private void Measure(Forecast forecast)
         {
             var row = forecast.Row;
@@ -213,9 +224,9 @@ namespace Deemster.Control
             for (var index = 0; index < forecasts.Count; index++)
             {
                 stepping = forecasts[index];
-                if (stepping.RemovedBy == 0 && stepping.Born < number)
+                if (stepping.RemovedBy == 0 && stepping.Born < number && stepping.Included < number)
                 {
-                    Steps(stepping.Row)?.Drive(tick, input, numbered ? stepping.Last : stepping.After);
+                    Steps(stepping.Row)?.Drive(tick, input, stepping.Row.Layout, numbered ? stepping.Last : stepping.After);
                 }
             }
             // A press's early run is only its own step's first. That of the tables' steps comes when it is numbered.
@@ -223,7 +234,7 @@ namespace Deemster.Control
             for (var index = 0; index < forecasts.Count; index++)
             {
                 stepping = forecasts[index];
-                if (stepping.RemovedBy == 0 && stepping.Born <= number)
+                if (stepping.RemovedBy == 0 && stepping.Born <= number && stepping.Included < number)
                 {
                     Steps(stepping.Row)?.Run(tick, numbered ? stepping.Last : stepping.After);
                 }

@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using Deemster.Gateway;
 
 namespace Deemster
 {
@@ -10,7 +11,7 @@ namespace Deemster
 
         internal Properties(WorldObject of, bool shown) => (this.of, this.shown) = (of, shown);
 
-        /// <summary>The names of those that have been in sight.</summary>
+        /// <summary>The names of those that a channel has brought.</summary>
         public IEnumerable<string> Names => of?.Facets.Names ?? System.Array.Empty<string>();
 
         /// <summary>A property's value. It is null if the player has never seen it, or if it is unset and has no type.</summary>
@@ -24,12 +25,16 @@ namespace Deemster
                 }
                 lock (of.Gate)
                 {
+                    if (shown && of.Predicted is { } row && BodySteps.Predicted(row.Layout.Table.Body, name) is { } field)
+                    {
+                        return Property.Read(field, of.Session.Show(row), field.Offset);
+                    }
                     return of.Facets.Find(name) is not { } property ? default : shown ? property.Shown(of.Session) : property.Newest;
                 }
             }
         }
 
-        /// <summary>Whether a property has been in sight.</summary>
+        /// <summary>Whether a channel has brought a property.</summary>
         public bool Has(string name) => of?.Facets.Find(name) != null;
     }
 }

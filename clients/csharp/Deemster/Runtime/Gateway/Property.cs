@@ -55,13 +55,13 @@ namespace Deemster.Gateway
         public Variant Shown(Session session) => Facet.Appeared ? Read(Field, session.Show(Facet), Field.Offset) : Told;
 
         /// <summary>Puts a value in its place among a row's cells. An int will do for a float, and a whole float for an int.</summary>
-        public void Write(Cell[] cells, Variant value)
+        public static void Write(Field field, Cell[] cells, Variant value)
         {
-            var at = Field.Offset;
-            switch (TypeOf(Field), value.Type)
+            var at = field.Offset;
+            switch (TypeOf(field), value.Type)
             {
-                case (VariantType.Nil, _) when Field.Kind == Kind.Variant:
-                    cells[at].Object = value == Read(Field, cells, at) ? cells[at].Object : value.Bytes;
+                case (VariantType.Nil, _) when field.Kind == Kind.Variant:
+                    cells[at].Object = value == Read(field, cells, at) ? cells[at].Object : value.Bytes;
                     break;
                 case (VariantType.Bool, VariantType.Bool):
                     cells[at].Bits = value.AsBool() ? 1 : 0;
@@ -78,13 +78,13 @@ namespace Deemster.Gateway
                 case (VariantType.Vector2, VariantType.Vector2):
                 case (VariantType.Vector3, VariantType.Vector3):
                 case (VariantType.Quaternion, VariantType.Quaternion):
-                    for (var part = 0; part < Field.Width; part++)
+                    for (var part = 0; part < field.Width; part++)
                     {
                         cells[at + part].Float = value.Part(part);
                     }
                     break;
                 default:
-                    throw new ArgumentException($"The property {Field.Name} is of the type {TypeOf(Field)}, and not {value.Type}.");
+                    throw new ArgumentException($"The property {field.Name} is of the type {TypeOf(field)}, and not {value.Type}.");
             }
         }
     }

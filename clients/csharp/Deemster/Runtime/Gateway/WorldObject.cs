@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using Deemster.Core;
 using Deemster.Gateway;
+using Deemster.Replica;
 
 namespace Deemster
 {
@@ -37,7 +38,7 @@ namespace Deemster
         /// <summary>The newest values. A property that has gone out of range keeps its last one.</summary>
         public Properties State => new(this, shown: false);
 
-        /// <summary>What to draw: the values of <see cref="Room.Delay"/> ago, or else those that this player has reported.</summary>
+        /// <summary>What to draw: the values of <see cref="Room.Delay"/> ago, or else those that this player has reported or predicts.</summary>
         public Properties Shown => new(this, shown: true);
 
         /// <summary>The id of the object from which its shown place is measured, or "". That one may be out of sight.</summary>
@@ -59,6 +60,9 @@ namespace Deemster
         internal object Gate => room.Gate;
         internal Session Session { get; }
         internal Facets Facets { get; }
+
+        /// <summary>The row that has its predicted properties, or null.</summary>
+        internal Row? Predicted => room.Objects.BodySteps.RowOf(this);
         internal LinkedListNode<WorldObject> Node { get; }
 
         /// <summary>The game has been told of its spawn.</summary>
@@ -82,7 +86,7 @@ namespace Deemster
                 var before = Session.Show(found.Facet);
                 var after = found.Facet.Layout.Spare;
                 before.CopyTo(after, 0);
-                found.Write(after, value);
+                Property.Write(found.Field, after, value);
                 return Session.Report(found.Facet, before, after);
             }
         }

@@ -1,6 +1,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq;
 using System.Threading.Tasks;
 using Deemster.Core;
 using Deemster.Gateway;
@@ -27,10 +28,15 @@ namespace Deemster
         private readonly Queue<Change> changes = new();
         private readonly Action<Change> announce;
 
+        /// <summary>How many of the session's tables have been taken, and the properties of the bodies that those interpolate.</summary>
+        private int tablesTaken;
+        private readonly HashSet<string> interpolated = new();
+
         internal WorldObjects(Room room)
         {
             this.room = room;
             announce = change => Changed?.Invoke(change.Object, change.Property, change.Value, change.Old);
+            BodySteps = new BodySteps(room, this, AnnounceCorrection);
         }
 
         /// <summary>An object has come into sight.</summary>
@@ -47,6 +53,9 @@ namespace Deemster
 
         /// <summary>A worker has emitted an event on an object. It comes with its name, and a dictionary of its arguments.</summary>
         public event Action<WorldObject, string, Variant>? Emitted;
+
+        /// <summary>The prediction of the player's body was wrong by a distance, which is being eased away.</summary>
+        public event Action<WorldObject, double>? Corrected;
 
         /// <summary>How many objects there are.</summary>
         public int Count => all.Count;
@@ -72,6 +81,7 @@ namespace Deemster
 
         internal Definitions Definitions { get; } = new();
         internal Controls Controls { get; } = new();
+        internal BodySteps BodySteps { get; }
 
         /// <summary>The object that has an id, or null.</summary>
         public WorldObject? Find(string id)
@@ -99,6 +109,18 @@ namespace Deemster
                 value[name] = name is "action" or "on" ? throw new ArgumentException($"No argument may be named {name}.") : argument;
             }
             return room.Ask(new ActionRequest { Value = value });
+        }
+
+        /// <summary>
+        /// Runs the player's body ahead with the controls that it holds, so that they show at once. The step has to compute what the
+        /// worker's does. It holds in every room, until another or null takes its place.
+        /// </summary>
+        public void Predict(BodyStep? step)
+        {
+            lock (room.Gate)
+            {
+                BodySteps.Step = step;
+            }
         }
 
         /// <summary>Calls back for one event of one type of object, with its arguments, until the result is disposed of.</summary>
@@ -130,18 +152,29 @@ namespace Deemster
         {
             Definitions.Take(welcome["objects"], further);
             Controls.Take(session, welcome["objects"]);
-            for (var kind = 0; kind < session.Schema.Tables.Count; kind++)
+            if (session != room.Session)
             {
-                var table = session.Schema.Tables[kind];
-                if (table.Object == "")
-                {
-                    continue;
-                }
+                tablesTaken = 0;
+                interpolated.Clear();
+            }
+            var bodyType = welcome["objects"].Items.FirstOrDefault(type => type["body"].Bool)?["name"].Text;
+            var added = Enumerable.Range(tablesTaken, session.Schema.Tables.Count - tablesTaken).Select(kind => session.Schema.Tables[kind]);
+            tablesTaken = session.Schema.Tables.Count;
+            foreach (var table in added.Where(table => table.Object == bodyType))
+            {
+                interpolated.UnionWith(table.Body.Fields.Where(field => field.Smooth).Select(field => field.Name));
+            }
+            foreach (var table in added.Where(table => table.Object != "" || BodySteps.Reads(table)))
+            {
                 if (table.Body.Fields.Length == 0 || table.Body.Fields[0].Kind != Kind.String)
                 {
                     throw new MalformedException("a table of facets does not start with their id");
                 }
-                session.World.Layout(kind).Watcher = this;
+                if (table.Object == "")
+                {
+                    BodySteps.Mark(table, interpolated);
+                }
+                session.World.Layout(table.Kind).Watcher = table.Object == "" ? BodySteps : this;
             }
         }
 
@@ -217,6 +250,14 @@ namespace Deemster
                 byId.Remove(removed.Id);
                 all.Remove(removed.Node);
                 room.Callbacks.Run(Removed, removed);
+            }
+        }
+
+        private void AnnounceCorrection(double distance)
+        {
+            if (Mine is { } body)
+            {
+                Corrected?.Invoke(body, distance);
             }
         }
 

@@ -86,13 +86,13 @@ namespace Deemster.Wire
         /// <summary>An array's length.</summary>
         public int Length { get; }
         public double Step { get; }
-        public bool Smooth { get; }
-        public bool Angle { get; }
+        public bool Smooth { get; private set; }
+        public bool Angle { get; private set; }
         public bool Press { get; }
 
         /// <summary>The lowest view in which the field is visible.</summary>
         public int View { get; }
-        public Write Write { get; }
+        public Write Write { get; private set; }
 
         /// <summary>The field's place among those of its struct.</summary>
         public int Index { get; private set; }
@@ -124,6 +124,14 @@ namespace Deemster.Wire
                 next = found.Index + 1 < Fields.Length ? found.Index + 1 : 0;
             }
             return found;
+        }
+
+        /// <summary>Makes it a predicted field. Only floats can be smooth, and those that turn are angles unless they are a quaternion.</summary>
+        public void Predict(bool smooth, bool turns)
+        {
+            Write = Write.Predict;
+            Smooth = smooth && AllFloats;
+            Angle = Smooth && turns && Quaternions.Length == 0;
         }
 
         /// <summary>The items in a cell of this field. An empty cell is an empty list, or an array of zeros.</summary>
