@@ -13,6 +13,7 @@ import (
 	"github.com/deemster/deemster/internal/observe/replay"
 	"github.com/deemster/deemster/internal/serve/certs"
 	"github.com/deemster/deemster/internal/serve/server"
+	"github.com/deemster/deemster/internal/serve/status"
 	"github.com/deemster/deemster/internal/transport/trust"
 	"github.com/deemster/deemster/internal/transport/ws"
 )
@@ -46,6 +47,9 @@ func (c *Config) openAdmin(ctx context.Context, sockets server.Sockets, healthy 
 	log.Info("inspector listening", "addr", admin.Addr(), "needs_token", c.AdminToken != "")
 	if c.announce != nil {
 		fmt.Fprint(c.announce, c.howToInspect(admin.Addr(), own))
+		if near := server.Reachable(admin.Addr()); near.Addr().IsLoopback() {
+			status.Report(c.announce, status.Inspector, "http://"+near.String())
+		}
 	}
 	if c.OnAdmin != nil {
 		c.OnAdmin(admin.Addr())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deemster/deemster/internal/serve/devmode"
 	"github.com/deemster/deemster/internal/serve/flags"
+	"github.com/deemster/deemster/internal/serve/status"
 )
 
 // Main is a server's whole main function. It takes the settings of [Config.Flags] from the command line and the
@@ -71,10 +72,10 @@ func Main(game *Game, config Config) {
 	exitOn(serveManifest(ctx, game, config, manifest), 1)
 }
 
-func exitOn(err error, status int) {
+func exitOn(err error, code int) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(status)
+		os.Exit(code)
 	}
 }
 
@@ -111,4 +112,5 @@ func printHowToJoin(game *Game, config Config, addr netip.AddrPort) {
 	if config.admitsNative() {
 		fmt.Printf("Deemster's own clients connect to %s or %s\n", at.ENet(), at.URL("ws"))
 	}
+	status.Report(os.Stdout, status.Players, at.ENet())
 }

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deemster/deemster/internal/cli/dock"
+	"github.com/deemster/deemster/internal/serve/status"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 )
 
@@ -24,6 +24,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 		return
+	}
+	if err := os.Setenv(status.Variable, statusKey); err != nil { // for all tests, since they run in parallel
+		panic(err)
 	}
 	os.Exit(m.Run())
 }
@@ -113,12 +116,12 @@ func awaitExit(t *testing.T, pids ...int) {
 	t.Helper()
 	for _, pid := range pids {
 		for end := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-			if err != nil || strings.Contains(string(status), "(zombie)") {
+			state, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+			if err != nil || strings.Contains(string(state), "(zombie)") {
 				break
 			}
 			if time.Now().After(end) {
-				t.Fatalf("a process runs on:\n%s", status)
+				t.Fatalf("a process runs on:\n%s", state)
 			}
 		}
 	}
@@ -213,12 +216,14 @@ func TestTheDockInTheEditor(t *testing.T) {
 	}
 }
 
-// wantDockEvents takes what "deemster dev" has printed, and the starts of the events that the dock has to make of it.
+const statusKey = "FOR-THE-DOCK"
+
+// wantDockEvents takes what "deemster dev" has printed under statusKey, and the starts of the events that the dock has to make of it.
 func wantDockEvents(t *testing.T, output string, wanted ...string) {
 	events := ""
 	for line := range strings.SplitSeq(output, "\n") {
-		if event, is := dock.Recognize(line); is {
-			events += "\n" + event.Kind + " " + event.Text
+		if _, kind, text := status.Cut(line, statusKey); kind != "" {
+			events += "\n" + string(kind) + " " + text
 		}
 	}
 	for _, want := range wanted {

@@ -9,6 +9,7 @@ import (
 	"github.com/deemster/deemster/internal/guard"
 	"github.com/deemster/deemster/internal/serve/flags"
 	"github.com/deemster/deemster/internal/serve/server"
+	"github.com/deemster/deemster/internal/serve/status"
 	"github.com/deemster/deemster/store"
 )
 
@@ -40,6 +41,7 @@ what values. --learn drafts that file from honest play, and writes it when you s
 			config.Server.OnListen = func(addr netip.AddrPort) {
 				at := entranceOf(&config.Server, addr)
 				cmd.Printf("Players connect to %s or %s. Ctrl+C stops it.\n", at.Place(), at.URL("ws"))
+				status.Report(cmd.OutOrStderr(), status.Players, at.Place())
 			}
 			return guard.Serve(cmd.Context(), config)
 		},

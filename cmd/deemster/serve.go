@@ -18,6 +18,7 @@ import (
 	"github.com/deemster/deemster/internal/serve/flags"
 	"github.com/deemster/deemster/internal/serve/matchmaking"
 	"github.com/deemster/deemster/internal/serve/server"
+	"github.com/deemster/deemster/internal/serve/status"
 	"github.com/deemster/deemster/login"
 	"github.com/deemster/deemster/store"
 )
@@ -71,6 +72,7 @@ With --replay it needs no DIR and starts no worker, since a recording has the de
 			config.Server.OnListen = func(addr netip.AddrPort) {
 				at := entranceOf(&config.Server, addr)
 				cmd.Printf("Players connect to %s or %s, and workers to ws://%s. Ctrl+C stops it.\n", at.ENet(), at.URL("ws"), workers)
+				status.Report(cmd.OutOrStderr(), status.Players, at.ENet())
 				if pinnedWorkers != "" {
 					cmd.Printf("Over the internet, workers get encryption at:\n  %s\n", pinnedWorkers)
 				}

@@ -10,6 +10,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/deemster/deemster/internal/cli/importer"
 	"github.com/deemster/deemster/internal/protocol/godot/manifest"
+	"github.com/deemster/deemster/internal/serve/status"
 )
 
 // version is that of the requests and the events, and is in editor/task.gd too.
@@ -90,20 +92,21 @@ func (r request) do(ctx context.Context, events *stream, command Command) error 
 			return err
 		}
 		events.send(Event{Kind: "output", Text: printable(commandLine(args))})
-		output := events.output()
+		output := events.output(os.Getenv(status.Variable))
 		return errors.Join(command(ctx, args, output), output.Close())
 	}
 	return fmt.Errorf("there is no task %q", r.Task)
 }
 
-// enter makes this process like one that the user has started in a terminal, in the project's folder.
+// enter makes this process like one that the user has started in a terminal, in the project's folder. Its servers
+// report their status.
 func (r request) enter() error {
 	path := os.Getenv("PATH")
 	if runtime.GOOS != "windows" { // a program that the desktop starts lacks what a shell's profile adds
 		path += ":/usr/local/go/bin:/usr/local/bin:/opt/homebrew/bin"
 	}
 	godot := cmp.Or(os.Getenv("GODOT"), filepath.FromSlash(r.Godot))
-	return errors.Join(os.Chdir(r.Project), os.Setenv("GODOT", godot), os.Setenv("PATH", path))
+	return errors.Join(os.Chdir(r.Project), os.Setenv("GODOT", godot), os.Setenv("PATH", path), os.Setenv(status.Variable, rand.Text()))
 }
 
 func (r request) runImport(ctx context.Context, s server, events *stream) error {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/deemster/deemster/internal/serve/status"
 )
 
 func enterProject(t *testing.T, files ...string) {
@@ -53,13 +55,22 @@ func TestEachLayoutGetsItsServer(t *testing.T) {
 	}
 }
 
-func TestOnlyAnInspectorOnLoopbackIsOpened(t *testing.T) {
-	for address, want := range map[string]bool{
-		"127.0.0.1:7070": true, "[::1]:7070": true, "192.0.2.1:7070": false, "127.0.0.1:1@example.com": false, "[::1%a]:1": false,
-	} {
-		if _, opened := Recognize("The inspector is at http://" + address); opened != want {
-			t.Errorf("%s: %v", address, opened)
-		}
+func TestOnlyAReportTellsAServersState(t *testing.T) {
+	var editor strings.Builder
+	runTask(t, `{"version": 1, "project": ".", "task": "start", "flags": "--admin 127.0.0.1:0"}`, &editor, func(_ context.Context, _ []string, out io.Writer) error {
+		fmt.Fprint(out, "The inspector is at http://127.0.0.1:1\nKEY players 127.0.0.1:2\nunfinished")
+		status.Report(out, status.Down, "it has ended")
+		status.Report(out, status.Players, "127.0.0.1:3")
+		return nil
+	})
+	const want = `{"kind":"output","text":"The inspector is at http://127.0.0.1:1"}
+{"kind":"output","text":"KEY players 127.0.0.1:2"}
+{"kind":"down","text":"it has ended"}
+{"kind":"output","text":"unfinished"}
+{"kind":"players","text":"127.0.0.1:3"}
+`
+	if !strings.HasSuffix(editor.String(), want) {
+		t.Errorf("the editor was told:\n%s", &editor)
 	}
 }
 
@@ -68,6 +79,7 @@ func runTask(t *testing.T, request string, out io.Writer, command Command) {
 	t.Helper()
 	enterProject(t)
 	t.Setenv("GODOT", "")
+	t.Setenv(status.Variable, "")
 	t.Setenv("PATH", os.Getenv("PATH"))
 	open, _ := io.Pipe()
 	defer open.Close()
@@ -105,7 +117,8 @@ func TestABusyEditorLosesOnlyOutput(t *testing.T) {
 	editor := &busyEditor{free: make(chan struct{})}
 	runTask(t, `{"version": 1, "project": ".", "task": "start", "flags": "--admin 127.0.0.1:0"}`, editor, func(_ context.Context, _ []string, out io.Writer) error {
 		defer close(editor.free)
-		fmt.Fprint(out, "\x1b[31mred\x1b[0m\x00\n", strings.Repeat("chatter\n", 5*backlog), "Players connect to 127.0.0.1:1 or ws://127.0.0.1:1\n")
+		fmt.Fprint(out, "\x1b[31mred\x1b[0m\x00\n", strings.Repeat("chatter\n", 5*backlog))
+		status.Report(out, status.Players, "127.0.0.1:1")
 		return errors.New("the disk is full")
 	})
 	for _, want := range []string{"\"red\uFFFD\"", "are left out", `"players","text":"127.0.0.1:1"`, `"failed","text":"the disk is full"`} {

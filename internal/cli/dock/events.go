@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/netip"
 	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/deemster/deemster/internal/cli/importer"
+	"github.com/deemster/deemster/internal/serve/status"
 )
 
 const (
@@ -31,11 +31,9 @@ type Event struct {
 	//	server     what Start would run
 	//	output     a line that the task has printed
 	//	findings   what the import has written, if anything
-	//	players    the address at which the server now takes players
-	//	inspector  its URL, which is on loopback
-	//	trouble    what is wrong with a server that may yet recover
-	//	down       the same, when it has stopped taking players
 	//	failed     why the task has ended
+	//
+	// Any other is a [status.Kind].
 	Kind     string             `json:"kind"`
 	Text     string             `json:"text"`
 	CanLearn bool               `json:"can_learn,omitempty"`
@@ -86,12 +84,12 @@ type output struct {
 	read chan struct{}
 }
 
-func (s *stream) output() output {
+func (s *stream) output(key string) output {
 	reader, writer := io.Pipe()
 	o := output{writer, make(chan struct{})}
 	go func() {
 		defer close(o.read)
-		s.sendLines(bufio.NewReaderSize(reader, longestLine))
+		s.sendLines(bufio.NewReaderSize(reader, longestLine), key)
 	}()
 	return o
 }
@@ -102,7 +100,7 @@ func (o output) Close() error {
 	return err
 }
 
-func (s *stream) sendLines(lines *bufio.Reader) {
+func (s *stream) sendLines(lines *bufio.Reader, key string) {
 	leftOut := 0
 	admit := func() {
 		if leftOut > 0 {
@@ -116,48 +114,25 @@ func (s *stream) sendLines(lines *bufio.Reader) {
 		if err != nil {
 			return
 		}
-		text := printable(string(line))
-		if len(s.queue) < backlog {
+		text, kind, report := status.Cut(printable(string(line)), key)
+		if kind != "" {
+			s.send(Event{Kind: string(kind), Text: report})
+		}
+		switch {
+		case kind != "" && text == "":
+		case len(s.queue) < backlog:
 			admit()
 			s.send(Event{Kind: "output", Text: shorten(text)})
-		} else {
+		default:
 			leftOut++
-		}
-		if event, is := Recognize(text); is {
-			s.send(event)
 		}
 	}
 }
 
 var (
-	inspectorLine = regexp.MustCompile(`^The inspector is at http://(\S+)$`)
-	playersLine   = regexp.MustCompile(`^(?:Players|Deemster's own clients) connect to (\S+) or `)
-	stockLine     = regexp.MustCompile(`^  ENetMultiplayerPeer\.create_client\("(\S+)", (\d+)\)`)
-	logTime       = regexp.MustCompile(`^time=\S+T(\d\d:\d\d:\d\d)\S* level=`)
-	colour        = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	logTime = regexp.MustCompile(`^time=\S+T(\d\d:\d\d:\d\d)\S* level=`)
+	colour  = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
-
-// Recognize returns the event that a line of a server's output stands for. It goes by what a person is told, since a Go server
-// is a program of its own, which may be built with another version of the library.
-func Recognize(line string) (Event, bool) {
-	if found := inspectorLine.FindStringSubmatch(line); found != nil {
-		addr, err := netip.ParseAddrPort(found[1])
-		return Event{Kind: "inspector", Text: "http://" + addr.String()}, err == nil && addr.Addr().IsLoopback() && addr.Addr().Zone() == ""
-	}
-	if found := playersLine.FindStringSubmatch(line); found != nil {
-		return Event{Kind: "players", Text: found[1]}, true
-	}
-	if found := stockLine.FindStringSubmatch(line); found != nil {
-		return Event{Kind: "players", Text: found[1] + ":" + found[2]}, true
-	}
-	if strings.HasPrefix(line, "deemster dev: the build has failed") {
-		return Event{Kind: "trouble", Text: "the Go code does not build. It is tried again when you save it"}, true
-	}
-	if strings.HasPrefix(line, "deemster dev: the game has ended") {
-		return Event{Kind: "down", Text: "the server has ended, and its output says why. It starts again when you save a Go file"}, true
-	}
-	return Event{}, false
-}
 
 // shorten leaves out a log's date, and advice that holds only in a terminal.
 func shorten(line string) string {

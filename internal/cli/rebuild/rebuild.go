@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster/internal/serve/devmode"
+	"github.com/deemster/deemster/internal/serve/status"
 )
 
 const (
@@ -101,6 +102,7 @@ func (r *runner) renew(ctx context.Context) error {
 	case failure != nil:
 		_ = os.Remove(program) // if there is one
 		r.say("the build has failed, and is tried again when a file is saved:\n%v", failure)
+		status.Report(r.Stderr, status.Trouble, "the Go code does not build. It is tried again when you save it")
 		return os.WriteFile(r.errorFile(), []byte(failure.Error()), 0o600)
 	}
 	r.stop()
@@ -148,6 +150,7 @@ func (r *runner) start(ctx context.Context, program string) error {
 		defer close(ended)
 		if game.Wait() != nil && ctx.Err() == nil {
 			r.say("the game has ended (%v), and starts again when a file is saved", game.ProcessState)
+			status.Report(r.Stderr, status.Down, "the server has ended, and its output says why. It starts again when you save a Go file")
 		}
 		_ = os.Remove(program) // or else it goes with the folder
 	}()
