@@ -14,6 +14,9 @@ type Account struct {
 	Gems   int    `deemster:"save,see=owner,min=0"`
 	Armour int    `deemster:"save,min=0"`
 
+	// Order is what the player pays for next at the shop.
+	Order string `deemster:"save,see=owner"`
+
 	NextDaily time.Time         `deemster:"save,see=owner"`
 	Crafting  deemster.Cooldown `deemster:"save,see=owner"`
 	Craft     deemster.TimerID  `deemster:"save,see=nobody"`
@@ -29,7 +32,7 @@ func (r *raid) declareAccounts() {
 	r.accounts = deemster.Declare[Account](r.game)
 	r.news = deemster.DeclareEvent[News](r.game)
 	r.game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
-		r.accounts.SpawnAvatar(tx, peer, Account{Rating: 1000})
+		r.accounts.SpawnAvatar(tx, peer, Account{Rating: 1000, Order: orderAfter(peer.Identity(tx))})
 		return nil
 	})
 }

@@ -122,7 +122,7 @@ func TestTheGameInBrowsers(t *testing.T) {
 	ann.says("wallet", "rating 984")
 	ann.says("wallet", "· 50 gems")
 
-	// The server stops between a payment and its receipt.
+	// The server stops between a payment and the word of it.
 	ann.Do(`
 		const real = fetch;
 		window.fetch = async (...args) => {
@@ -136,4 +136,13 @@ func TestTheGameInBrowsers(t *testing.T) {
 		return servetest.Start(t, newRaid(shop.URL).game, config)
 	})
 	ann.says("wallet", "rating 984 · 1 scrap · 100 gems")
+
+	// The page reloads there.
+	ann.Do("window.deliver = null")
+	ann.Click("#buy")
+	ann.Wait("deliver")
+	ann.Reload()
+	ann.says("wallet", "· 150 gems")
+	ann.says("news", "You have bought 50 gems")
+	ann.screenshot("bought")
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -150,23 +152,40 @@ func TestACraftOutlastsALogOutAndACrash(t *testing.T) {
 	ann.Refused(Hurry{}, "not_crafting")
 }
 
-func TestAPurchaseCountsOnce(t *testing.T) {
+func TestAPurchaseIsNeverLostAndCountsOnce(t *testing.T) {
 	c := openCamp(t)
-	ann := c.named("ann")
-	paid := httptest.NewRecorder()
-	c.shop.Pay(paid, nil)
-	ann.Accepted(Redeem{paid.Body.String()})
-	c.Crash()
-	deemstertest.StandIn(c.Room, c.purchases, func(ctx context.Context, p Purchase, try deemster.Attempt) (Verified, error) {
-		return verify(ctx, c.shop.URL, p.Receipt, try.Key)
+	var outage error
+	deemstertest.StandIn(c.Room, c.purchases, func(ctx context.Context, p Purchase, _ deemster.Attempt) (Verified, error) {
+		verified, err := verify(ctx, c.shop.URL, p.Order)
+		return verified, cmp.Or(outage, err)
 	})
+	pay := func(order string) {
+		c.shop.Pay(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/?order="+order, nil))
+	}
+	ann, bob := c.named("ann"), c.named("bob")
+	collect := func(what string, gems int) {
+		t.Helper()
+		ann.Accepted(Collect{})
+		c.Advance(2 * time.Second)
+		c.want("her gems "+what, accountOf(ann).Gems, gems)
+	}
+	pay(accountOf(bob).Order)
+	collect("before she has paid", 0)
+
+	pay(accountOf(ann).Order)
+	outage = deemster.Refuse("lost_answer")
+	collect("while the shop's answers are lost", 0)
+	outage = nil
+	c.Crash()
 	ann = c.Join("ann")
-	c.Until("the gems have come", func() bool { return accountOf(ann).Gems > 0 })
-	ann.Accepted(Redeem{paid.Body.String()})
-	ann.Accepted(Redeem{"made up"})
-	c.Until("the shop has answered", func() bool { return len(deemstertest.Heard[News](ann)) > 0 })
-	c.Advance(2 * time.Second)
-	c.want("her gems", accountOf(ann).Gems, 50)
+	ann.Send(Collect{})
+	collect("after asking twice at once", 50)
+	collect("after asking again", 50)
+
+	// This is how a crash leaves an account whose last purchase was not saved, if its player had paid for one more.
+	pay(accountOf(ann).Order)
+	pay(orderAfter(accountOf(ann).Order))
+	collect("after two more payments", 150)
 
 	ann.Accepted(ClaimDaily{})
 	ann.Accepted(Craft{})

@@ -1,27 +1,26 @@
-// Package mockshop stands in for a payment service. It takes no money, and forgets its receipts when it stops.
+// Package mockshop stands in for a payment service. It takes no money, and forgets its orders when it stops.
 package mockshop
 
 import (
-	"cmp"
-	"crypto/rand"
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
 
-const gemsInPack, mostReceipts = 50, 100_000
+const gemsInPack, mostOrders, longestOrder = 50, 100_000, 64
 
 // Shop is a running one.
 type Shop struct {
-	// URL is where a game's server has receipts verified.
+	// URL is where a game's server asks whether an order is paid.
 	URL    string
 	server *http.Server
 
 	mu sync.Mutex
-	// spentBy has each receipt, with the key that has spent it or "".
-	spentBy map[string]string
+	// sold has the gems of each order that is paid.
+	sold map[string]int
 }
 
 // Start has a shop listen on loopback.
@@ -30,7 +29,7 @@ func Start() (*Shop, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shop{URL: "http://" + listener.Addr().String(), spentBy: map[string]string{}}
+	s := &Shop{URL: "http://" + listener.Addr().String(), sold: map[string]int{}}
 	s.server = &http.Server{Handler: http.HandlerFunc(s.verify), ReadHeaderTimeout: time.Second}
 	go func() { _ = s.server.Serve(listener) }() // which ends only with Close
 	return s, nil
@@ -39,29 +38,23 @@ func Start() (*Shop, error) {
 // Close stops it.
 func (s *Shop) Close() error { return s.server.Close() }
 
-// Pay is the shop's checkout. It answers with a receipt.
-func (s *Shop) Pay(w http.ResponseWriter, _ *http.Request) {
+// Pay is the shop's checkout. It takes ?order=, and charges for each order once.
+func (s *Shop) Pay(w http.ResponseWriter, r *http.Request) {
+	order := r.URL.Query().Get("order")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.spentBy) >= mostReceipts {
+	switch {
+	case order == "" || len(order) > longestOrder:
+		http.Error(w, "that is no order", http.StatusBadRequest)
+	case len(s.sold) >= mostOrders:
 		http.Error(w, "sold out", http.StatusServiceUnavailable)
-		return
+	default:
+		s.sold[strings.Clone(order)] = gemsInPack // or it would keep the whole URL
 	}
-	receipt := rand.Text()
-	s.spentBy[receipt] = ""
-	fmt.Fprint(w, receipt)
 }
 
 func (s *Shop) verify(w http.ResponseWriter, r *http.Request) {
-	receipt := r.FormValue("receipt")
-	key := r.Header.Get("Idempotency-Key")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	spender, sold := s.spentBy[receipt]
-	if !sold || key == "" || cmp.Or(spender, key) != key {
-		http.Error(w, "the receipt is unknown or spent", http.StatusForbidden)
-		return
-	}
-	s.spentBy[receipt] = key
-	fmt.Fprintf(w, `{"gems": %d}`, gemsInPack)
+	fmt.Fprintf(w, `{"gems": %d}`, s.sold[r.URL.Query().Get("order")])
 }

@@ -12,6 +12,7 @@ byId("hurry").onclick = () => ask("Hurry");
 byId("buy").onclick = buy;
 onSubmit("rename", () => ask("Rename", { name: byId("name").value.trim() }));
 onSubmit("give", () => ask("Give", { to: byId("friend").value.trim(), scrap: byId("amount").valueAsNumber }));
+room.on("arrive", collect);
 room.on("arrive", showLadder);
 setInterval(showLadder, 2000);
 
@@ -30,18 +31,17 @@ function onSubmit(id, act) {
 }
 
 async function buy() {
-  const checkout = await fetch("shop/pay", { method: "POST" }).catch(() => null);
-  if (checkout?.ok) await redeem(await checkout.text());
-  else write("news", "The shop is closed.");
+  write("news", "");
+  const order = room.mine("Account")?.state.order ?? "";
+  const checkout = await fetch(`shop/pay?order=${order}`, { method: "POST" }).catch(() => null);
+  if (!checkout?.ok) write("news", "The shop has not confirmed the payment.");
+  await collect(); // either way, since it may be only the answer that was lost
 }
 
-/**
- * A receipt is paid for, so it is sent again if a travel or a restart may have lost it. It counts only once.
- * @param {string} receipt
- */
-async function redeem(receipt) {
-  const { code } = await ask("Redeem", { receipt });
-  if ((code === "closed" || code === "rate") && room.status !== "closed") setTimeout(() => redeem(receipt), 500);
+/** It runs at each arrival too, in case a reload, a travel or a restart came between a payment and this. */
+async function collect() {
+  const { code } = await room.ask("Collect");
+  if (code === "rate") setTimeout(collect, 500);
 }
 
 /** @param {...(Node | string)} cells */
