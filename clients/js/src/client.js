@@ -42,7 +42,10 @@ export class Client {
   session = null;
   conditions = { delay: 0, loss: 0 };
   credential;
-  fit = new Fit((reason) => this.close(CloseCode.OUTDATED, reason));
+  fit = new Fit(
+    (reason) => this.close(CloseCode.OUTDATED, reason),
+    (error) => this.#platform.report(error),
+  );
 
   #platform;
   #callbacks;

@@ -1,6 +1,7 @@
 // Tells whether a page still fits the game. A page declares nothing, so it is held to what it uses.
 
 /** @import { Values } from "./values.js" */
+import { Spelling, tripwire } from "./spelling.js";
 
 /** @typedef {Map<string, string>} Shape The kind of each part of a declaration, by its path, such as ".pos.x". */
 
@@ -25,6 +26,9 @@ function shapeOf(type, path = "", shape = new Map()) {
 /** @type {(value: unknown) => any[]} */
 const listOf = (value) => (Array.isArray(value) ? value : []);
 
+/** @type {(shape: Shape | undefined) => string[]} */
+const fieldsOf = (shape) => [...(shape?.keys() ?? [])].flatMap((path) => /^\.([^.[]+)$/.exec(path)?.[1] ?? []);
+
 /**
  * Returns the shape of each declaration, by a name such as "table Fighter".
  * @param {Record<string, any>} welcome
@@ -47,14 +51,19 @@ export class Fit {
   #present = new Map();
   /** @type {Set<string>} */
   #used = new Set();
-  /** @type {Map<string, {prototype: object, lost: PropertyDescriptorMap}>} */
+  /** @type {Map<string, {prototype: object, getters: PropertyDescriptorMap, spelling: Spelling}>} */
   #guards = new Map();
   /** @type {WeakMap<object, Readonly<Values>>} */
   #views = new WeakMap();
   #stop;
+  #report;
 
-  /** @param {(reason: string) => void} stop is told of each misfit */
-  constructor(stop) {
+  /**
+   * @param {(reason: string) => void} stop is told of each misfit
+   * @param {(error: unknown) => void} report is told of each mistyped name
+   */
+  constructor(stop, report) {
+    this.#report = report;
     this.#stop = (/** @type {string} */ problem) => stop(`the page does not fit the game: ${problem}`);
   }
 
@@ -115,32 +124,49 @@ export class Fit {
   }
 
   /**
-   * Returns a row or an event as the page gets it: the same, but that reading a field which the game lacks stops the page.
+   * Returns a row or an event as the page gets it: the same, but that reading a field which the game lacks stops the page,
+   * and a mistyped name is reported.
    * @param {string} name of its declaration
    * @param {Readonly<Values>} values
    */
   view(name, values) {
     let view = this.#views.get(values);
     if (!view) {
-      const { prototype, lost } = this.#guards.get(name) ?? this.#guard(name);
+      const { prototype, getters } = this.#guards.get(name) ?? this.#guard(name);
       view = /** @type {Readonly<Values>} */ (Object.setPrototypeOf({ ...values }, prototype));
-      this.#views.set(values, Object.freeze(Object.defineProperties(view, lost)));
+      this.#views.set(values, Object.freeze(Object.defineProperties(view, getters)));
     }
     return view;
+  }
+
+  /**
+   * Has a step's own copy of a row or an input report a mistyped name.
+   * @param {string} name of its declaration
+   * @param {Values} copy
+   * @returns {Values}
+   */
+  forStep(name, copy) {
+    const { spelling } = this.#guards.get(name) ?? this.#guard(name);
+    return Object.setPrototypeOf(copy, spelling.forStep);
   }
 
   /** @param {string} name */
   #guard(name) {
     this.use(name);
-    const miss = (/** @type {string} */ field) => this.#stop(`it reads "${field}" of the ${name}, which has none`);
-    // These are enumerable, so that a copy of all fields counts as reading them.
-    const lost = /** @type {PropertyDescriptorMap} */ ({});
-    for (const path of this.#first.get(name)?.keys() ?? []) {
-      const field = /^\.([^.[]+)$/.exec(path)?.[1];
-      if (field && !this.#present.get(name)?.has(path)) lost[field] = { enumerable: true, get: () => miss(field) };
-    }
+    const fields = fieldsOf(this.#present.get(name));
+    const spelling = new Spelling(name, fields, this.#report);
+    const miss = (/** @type {string} */ field) => {
+      spelling.complain(field);
+      this.#stop(`it reads "${field}" of the ${name}, which has no such field; it has ${spelling.list}`);
+    };
     // One callback takes all events, and may well look for a field that an event has never had.
-    const guard = { prototype: name.startsWith("table ") ? this.#tripwire(miss) : Object.prototype, lost };
+    const isRow = name.startsWith("table ");
+    const getters = isRow ? {} : { ...spelling.getters };
+    // These are enumerable, so that a copy of all fields counts as reading them.
+    for (const field of fieldsOf(this.#first.get(name))) {
+      if (!fields.includes(field)) getters[field] = { enumerable: true, get: () => miss(field) };
+    }
+    const guard = { prototype: isRow ? this.#tripwire(miss, spelling) : Object.prototype, getters, spelling };
     this.#guards.set(name, guard);
     return guard;
   }
@@ -149,17 +175,15 @@ export class Fit {
    * Returns a prototype for rows, which is what catches a page that was stale before it first connected. It lets pass a
    * field that another table has, since code that handles several tables may look for that.
    * @param {(field: string) => void} miss
+   * @param {Spelling} spelling
    */
-  #tripwire(miss) {
+  #tripwire(miss, spelling) {
     const tables = [...this.#present].filter(([name]) => name.startsWith("table "));
-    const known = new Set(tables.flatMap(([, shape]) => [...shape.keys()]));
-    /** @type {ProxyHandler<object>} */
-    const handler = {
-      get(plain, key, receiver) {
-        if (typeof key === "string" && FIELD.test(key) && !known.has(`.${key}`)) miss(key);
-        return Reflect.get(plain, key, receiver);
-      },
-    };
-    return new Proxy({}, handler);
+    const known = new Set(tables.flatMap(([, shape]) => fieldsOf(shape)));
+    return tripwire((key) => {
+      if (known.has(key)) return;
+      if (FIELD.test(key)) miss(key);
+      else spelling.check(key);
+    });
   }
 }

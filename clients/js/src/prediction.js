@@ -1,4 +1,5 @@
 /**
+ * @import { Fit } from "./fit.js"
  * @import { Command } from "./inputs.js"
  * @import { Row } from "./row.js"
  * @import { Column, Message, Schema } from "./schema.js"
@@ -56,6 +57,7 @@ const OUTLIVE = 0.25;
 /** Runs the rows that the player's inputs drive ahead of the server. */
 export class Prediction {
   #schema;
+  #fit;
   #guard;
   /** @type {Map<Message, Step>} */
   #steps = new Map();
@@ -70,10 +72,12 @@ export class Prediction {
 
   /**
    * @param {Schema} schema
+   * @param {Fit} fit
    * @param {(work: () => void) => void} guard runs the game's code, and contains what it throws
    */
-  constructor(schema, guard) {
+  constructor(schema, fit, guard) {
     this.#schema = schema;
+    this.#fit = fit;
     this.#guard = guard;
     this.inputs = new Inputs(schema.rate);
     this.guesses = new Guesses(schema);
@@ -161,7 +165,8 @@ export class Prediction {
   /** @type {(row: Row, command: Command) => Work} */
   #byInput(row, { request, decoded }) {
     const step = request.drives === row.table.name ? this.#steps.get(request) : undefined;
-    return (state, tick) => step?.(state, thaw(decoded), 1 / this.#schema.rate, tick);
+    const input = () => this.#fit.forStep(`input ${request.name}`, thaw(decoded));
+    return (state, tick) => step?.(state, input(), 1 / this.#schema.rate, tick);
   }
 
   /** @type {(row: Row) => Work} */
@@ -229,7 +234,7 @@ export class Prediction {
       },
     };
     this.#guard(() => {
-      const copy = thaw(state);
+      const copy = this.#fit.forStep(row.table.label, thaw(state));
       work(copy, tick, () => result.removedIn > 0);
       for (const column of blended(row)) {
         if (!partsIn(copy, column).every(Number.isFinite)) {

@@ -66,7 +66,7 @@ export class Session {
     this.#replica = new Replica(schema);
     this.#moments = new Moments(schema);
     this.#pacer = new Pacer(schema.rate);
-    this.#prediction = new Prediction(schema, (work) => callbacks.guard(work));
+    this.#prediction = new Prediction(schema, fit, (work) => callbacks.guard(work));
     this.#reports = new Reports(schema);
   }
 
@@ -372,10 +372,21 @@ export class Session {
     };
     if (this.#ended) return Promise.resolve(CLOSED);
     if (!message.unreliable) {
-      return new Promise((settle) => this.#send(encodeRequest(this.#requests.add(request, settle))));
+      return new Promise((resolve) => {
+        const settle = (/** @type {Outcome} */ outcome) => resolve(this.#viewAnswer(message.answer, outcome));
+        this.#send(encodeRequest(this.#requests.add(request, settle)));
+      });
     }
     this.#send(encodeRequest({ ...request, number: 0 }));
     return Promise.resolve(UNKNOWN);
+  }
+
+  /**
+   * @param {string | undefined} event
+   * @param {Outcome} outcome
+   */
+  #viewAnswer(event, outcome) {
+    return outcome.value ? { ...outcome, value: this.fit.view(`event ${event}`, outcome.value) } : outcome;
   }
 
   /**
