@@ -231,7 +231,7 @@ func writeTypes(t *testing.T) {
 	if err := game.Check(); err != nil {
 		t.Fatal(err)
 	}
-	text, err := typegen.CSharp(wire.Describe(roomtest.Core(game.Game)), "Proving")
+	text, err := typegen.CSharp(wire.DescribeSource(roomtest.Core(game.Game)), "Proving")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func TestTheCSharpTypesAreTheGames(t *testing.T) {
 	if err := game.Check(); err != nil {
 		t.Fatal(err)
 	}
-	fresh, err := typegen.CSharp(wire.Describe(roomtest.Core(game)), "GameTypes")
+	fresh, err := typegen.CSharp(wire.DescribeSource(roomtest.Core(game)), "GameTypes")
 	if err != nil || string(fresh) != string(readCSharp(t)["GameTypes.cs"]) {
 		t.Errorf("renew them with: deemster gen examples/tictactoe --cs examples/tictactoe/csharp/GameTypes.cs (%v)", err)
 	}

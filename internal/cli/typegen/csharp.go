@@ -21,7 +21,7 @@ func CSharp(schema wire.Schema, namespace string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &cSharp{prefix: "global::" + namespace + ".", names: scopeWithout(takenByLibraries), math: map[string]string{}}
+	w := &cSharp{prefix: "global::" + namespace + ".", names: scopeWithout(takenByLibraries), alike: map[string]*csStruct{}}
 	if g.objects != nil {
 		w.gateway(g.objects)
 	} else {
@@ -47,7 +47,7 @@ func CheckNamespace(namespace string) error {
 type cSharp struct {
 	prefix string // starts the name of each generated type
 	names  scope
-	math   map[string]string // the struct for each of Godot's math types that the library lacks, by its name and shape
+	alike  map[string]*csStruct // each struct, by its shape
 	types  []string
 }
 
@@ -65,16 +65,16 @@ type csRole struct {
 
 func (w *cSharp) game(g game) {
 	var structs []*csStruct
-	alike, named := map[string]*csStruct{}, map[[2]string]*csStruct{}
+	named := map[[2]string]*csStruct{}
 	add := func(kind string, list []wire.Struct) {
 		for _, s := range list {
-			key := quote(s.Name) + shape(&wire.Type{Fields: s.Fields})
-			if alike[key] == nil {
-				alike[key] = &csStruct{Struct: s}
-				structs = append(structs, alike[key])
+			key := shape(&wire.Type{Kind: "struct", Name: s.Name, Fields: s.Fields})
+			if w.alike[key] == nil {
+				w.alike[key] = &csStruct{Struct: s}
+				structs = append(structs, w.alike[key])
 			}
-			alike[key].roles = append(alike[key].roles, csRole{s, kind})
-			named[[2]string{kind, s.Name}] = alike[key]
+			w.alike[key].roles = append(w.alike[key].roles, csRole{s, kind})
+			named[[2]string{kind, s.Name}] = w.alike[key]
 		}
 	}
 	add("Row", g.tables)
@@ -103,7 +103,7 @@ func shape(t *wire.Type) string {
 	if t == nil {
 		return ""
 	}
-	parts := []string{fmt.Sprintf("%q %q %d %t (%s)", t.Kind, t.As, t.Length, t.Wide, shape(t.Item))}
+	parts := []string{fmt.Sprintf("%q %q %q %d %t %t (%s)", t.Kind, t.As, t.Name, t.Length, t.Wide, t.Time, shape(t.Item))}
 	for _, f := range t.Fields {
 		parts = append(parts, fmt.Sprintf("%q (%s)", f.Name, shape(&f.Type)))
 	}
@@ -169,6 +169,9 @@ func builtIn(t *wire.Type) string {
 	if t.Kind == "uint" && t.Wide {
 		return "ulong"
 	}
+	if t.Kind == "duration" && t.Time {
+		return "global::System.DateTime"
+	}
 	vector, known := csVectors[t.As]
 	isPart := func(f wire.Field, name string) bool { return f.Name == name && strings.HasPrefix(f.Type.Kind, "float") }
 	if t.Kind == "struct" && known && slices.EqualFunc(t.Fields, strings.Fields(vector.parts), isPart) {
@@ -203,17 +206,24 @@ func (w *cSharp) typeOf(t *wire.Type, stem string) (declared string, call func(v
 	return generic + "IReadOnlyList<" + item + ">", method("List", mapItem)
 }
 
-// nested returns the name of a struct inside a field. All fields of one math type share a struct.
+// nested returns the name of a struct inside a field. All fields of one Go type share a struct, which may be a declared one. Where
+// the schema does not name the type, all of one shape do, and the first of them gives the name.
 func (w *cSharp) nested(t *wire.Type, stem string) string {
-	if !slices.Contains(mathTypes, t.As) {
-		id := w.names.take(csName(stem) + "Value")
-		w.structure(id, "A struct inside a field.", ours+"IMapped", "", t.Fields)
-		return id
-	}
 	key := shape(t)
-	if w.math[key] == "" {
-		w.math[key] = w.names.take(t.As + "Value")
-		w.structure(w.math[key], "Godot's "+t.As+".", ours+"IMapped", "", t.Fields)
+	if known := w.alike[key]; known != nil {
+		return known.id
 	}
-	return w.math[key]
+	name, comment := csName(stem)+"Value", "A struct inside a field."
+	switch {
+	case slices.Contains(mathTypes, t.As):
+		name, comment = t.As+"Value", "Godot's "+t.As+"."
+	case t.Name != "" && w.names[csName(t.Name)]:
+		name = csName(t.Name) + "Value"
+	case t.Name != "":
+		name = csName(t.Name)
+	}
+	id := w.names.take(name)
+	w.alike[key] = &csStruct{id: id}
+	w.structure(id, comment, ours+"IMapped", "", t.Fields)
+	return id
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/deemster/deemster/internal/protocol/native/wire"
 	"github.com/deemster/deemster/internal/testkit/dotnettest"
 	"github.com/deemster/deemster/internal/testkit/gatewaytest"
+	"github.com/deemster/deemster/internal/testkit/roomtest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
@@ -40,12 +41,17 @@ func TestCSharpCompilesWithoutAWarningAndPlays(t *testing.T) {
 	hostileYard.Objects[0].Input = hostileYard.Objects[0].Fields
 	stepped := describeYard(t)
 	stepped.Objects[1].Input = []wire.Field{{Name: "jump", Press: true, Type: wire.Type{Kind: "bool"}}}
+	hostileGame := named(names...)
+	for i, name := range names {
+		hostileGame.Events[0].Fields[i].Type = wire.Type{Kind: "struct", Name: name, Fields: []wire.Field{{Name: name, Type: wire.Type{Kind: "int"}}}}
+	}
 	play, err := os.ReadFile("testdata/Play.cs")
 	must(t, err)
 	files := map[string][]byte{"Play.cs": play}
 	for namespace, schema := range map[string]wire.Schema{
-		"Awkward": describe(t, awkwardGame()), "Hostile.Game": named(names...), "Lookalikes": lookalikes(), "Empty": {}, "Large": largeGame(),
-		"Yard": stepped, "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
+		"Awkward": describe(t, awkwardGame()), "Hostile.Game": named(names...), "Hostile.Nested": hostileGame, "Lookalikes": lookalikes(), "Empty": {}, "Large": largeGame(),
+		"Served": wire.Describe(roomtest.Core(awkwardGame())),
+		"Yard":   stepped, "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
 		"OldYard": {Objects: []wire.ObjectType{{Name: "crate", Fields: []wire.Field{{Name: "open", Type: wire.Type{Kind: "int"}}}}}},
 	} {
 		files[namespace+".cs"], err = typegen.CSharp(schema, namespace)

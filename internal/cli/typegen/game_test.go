@@ -34,7 +34,9 @@ type (
 		Steam  uint64 `deemster:"write=owner"`
 		Pals   deemster.Map[int64, bool]
 		Score  int64 `deemster:"min=0,max=1000"`
-		Secret int   `deemster:"see=nobody"`
+		Since  time.Time
+		Last   Walk
+		Secret int `deemster:"see=nobody"`
 	}
 	Deemster struct{}
 	Walk     struct{ Input geom.Vec2 }
@@ -56,7 +58,7 @@ func awkwardGame() *deemster.Game {
 	nodes := deemster.Declare[Node](game)
 	deemster.Declare[Deemster](game)
 	game.OnJoin(func(tx *deemster.Tx, peer deemster.Peer) error {
-		row := Node{Int: 1500 * time.Millisecond, Größe: 7}
+		row := Node{Int: 1500 * time.Millisecond, Größe: 7, Since: time.Date(2020, 2, 3, 4, 5, 6, 0, time.UTC)}
 		row.Grid[1][0].Class = "corner"
 		row.ByItem.Set(struct{ ID int }{3}, true)
 		nodes.SpawnAvatar(tx, peer, row)
@@ -86,7 +88,7 @@ func describe(t testing.TB, game *deemster.Game) wire.Schema {
 	if err := game.Check(); err != nil {
 		t.Fatal(err)
 	}
-	return wire.Describe(roomtest.Core(game))
+	return wire.DescribeSource(roomtest.Core(game))
 }
 
 // named returns a schema with each name as a table, a request, an input and an event, and with all of them as the

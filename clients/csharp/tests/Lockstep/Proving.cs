@@ -23,7 +23,7 @@ namespace Proving
         public string Title;
 
         /// <summary>Its owner reports it.</summary>
-        public global::Proving.AthleteKitValue Kit;
+        public global::Proving.Kit Kit;
 
         public global::System.Collections.Generic.IReadOnlyList<string> Notes;
 
@@ -42,7 +42,7 @@ namespace Proving
     }
 
     /// <summary>A struct inside a field.</summary>
-    public partial struct AthleteKitValue : global::Deemster.IMapped
+    public partial struct Kit : global::Deemster.IMapped
     {
         public long Least;
 
@@ -50,7 +50,7 @@ namespace Proving
 
         public global::System.TimeSpan Wait;
 
-        public global::System.TimeSpan When;
+        public global::System.DateTime When;
 
         /// <summary>Exactly 2 items.</summary>
         public global::System.Collections.Generic.IReadOnlyList<float> Pair;
@@ -259,7 +259,7 @@ namespace Proving
     /// <summary>A query.</summary>
     public partial struct Postpone : global::Deemster.IQuery<global::Proving.Postponed>
     {
-        public global::System.TimeSpan When;
+        public global::System.DateTime When;
 
         string global::Deemster.INamed.Name => "Postpone";
 
@@ -365,7 +365,7 @@ namespace Proving
     /// <summary>An event.</summary>
     public partial struct Postponed : global::Deemster.IEvent
     {
-        public global::System.TimeSpan When;
+        public global::System.DateTime When;
 
         string global::Deemster.INamed.Name => "Postponed";
 

@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using Proving;
-using Kit = Proving.AthleteKitValue;
 
 namespace Deemster.Tests.Lockstep
 {
@@ -128,15 +127,15 @@ namespace Deemster.Tests.Lockstep
             var seen = watcher.Sees(player);
             Link.BadNetwork();
             var landing = new DateTime(1969, 7, 20, 20, 17, 40, DateTimeKind.Utc).AddTicks(10);
-            Check.Equal(link.Await(player.Room.Query(new Dated { When = landing })).Value.When, landing.AddDays(1));
-            Check.Equal(link.Await(player.Room.Query(new Dated())).Value.When, default);
+            Check.Equal(link.Await(player.Room.Query(new Postpone { When = landing })).Value.When, landing.AddDays(1));
+            Check.Equal(link.Await(player.Room.Query(new Postpone())).Value.When, default);
 
             var kit = new Kit
             {
                 Least = long.MinValue,
                 Most = ulong.MaxValue,
                 Wait = TimeSpan.FromTicks(-15_000_010),
-                When = landing - DateTime.UnixEpoch,
+                When = landing,
                 Pair = new[] { 1.5f, -2 },
                 Words = new[] { "Ánn", "", "𐐀" },
                 Scores = new[] { KeyValuePair.Create("a", long.MaxValue), KeyValuePair.Create("b", -1L) },
@@ -165,15 +164,5 @@ namespace Deemster.Tests.Lockstep
         private static string Print(Kit kit) =>
             (kit.Least, kit.Most, kit.Wait, kit.When, string.Concat(kit.Pair), string.Join(",", kit.Words), string.Concat(kit.Scores))
                 .ToString();
-
-        /// <summary>The schema does not tell a time from a duration, so only a struct that is written by hand has a DateTime.</summary>
-        private struct Dated : IQuery<Dated>
-        {
-            public DateTime When;
-
-            public readonly string Name => "Postpone";
-
-            public void Map(Mapper map) => map["when"].Value(ref When);
-        }
     }
 }

@@ -12,6 +12,7 @@ internal static class Play
     {
         PlayAwkward(addresses[0]);
         PlayYard(addresses[1]);
+        _ = new Served.Wear { Ask = new Served.NodeRow { Since = TimeSpan.Zero }.Worn };
         Console.WriteLine(new Lookalikes.Same { Same_ = { X = "row" } }.Same_.X + new Lookalikes.SameRequest().Same.X);
     }
 
@@ -31,10 +32,12 @@ internal static class Play
         var me = nodes.Mine;
         Check.True(me != null, $"{room.CloseReason}");
         Check.Equal((me.State.Int, me.State.Größe, me.State.Grid[1][0].Class), (TimeSpan.FromSeconds(1.5), 7, "corner"));
+        Check.Equal((me.State.Since, me.State.Since.Kind), (new DateTime(2020, 2, 3, 4, 5, 6), DateTimeKind.Utc));
+        Check.Equal(me.State.Last, default(Walk));
         Check.Equal((me.State.ByItem[0].Key.Id, me.State.ByItem[0].Value), (3, true));
 
-        var hat = new WearAskValue { Class = "hat", Tint = new ColorValue { R = 0.5f }, Sizes = new long[] { 1, 2 } };
-        Check.True(Settle(room, room.Ask(new Wear { Ask = hat, Name = new[] { new WearNameValue { Class = "cape" } }, On = me.Id })).Ok);
+        var hat = new Item { Class = "hat", Tint = new ColorValue { R = 0.5f }, Sizes = new long[] { 1, 2 } };
+        Check.True(Settle(room, room.Ask(new Wear { Ask = hat, Name = new[] { new Item { Class = "cape" } }, On = me.Id })).Ok);
         var count = Settle(room, room.Query(new Count())).Value;
         Check.Equal((count.Class, count.Items[0].Key, count.Items[0].Value.Tint.R), (1, "hat", 0.5f));
         Check.Sequence(count.Items[0].Value.Sizes, hat.Sizes);
@@ -42,9 +45,10 @@ internal static class Play
 
         var row = me.Shown;
         row.Steam = ulong.MaxValue;
+        row.Worn = count.Items[0].Value;
         me.Report(row);
         room.Input(new Walk { Input = new Vec2(1, 0) });
-        Check.Until(() => me.State.Pos.X > 0 && me.State.Steam == ulong.MaxValue, room.Update);
+        Check.Until(() => me.State.Pos.X > 0 && me.State.Steam == ulong.MaxValue && me.State.Worn.Class == "hat", room.Update);
     }
 
     private static void PlayYard(string address)

@@ -3,6 +3,7 @@ package wire
 import (
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/deemster/deemster/internal/core/schema"
 	"github.com/deemster/deemster/internal/core/world"
@@ -65,6 +66,9 @@ type Type struct {
 	Wide   bool    `json:"wide,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
 	Item   *Type   `json:"item,omitempty"`
+	// Name is a struct's name in Go, and Time marks a duration that is a time.Time. Only [DescribeSource] gives them, so no WELCOME has them.
+	Name string `json:"name,omitempty"`
+	Time bool   `json:"time,omitempty"`
 }
 
 var (
@@ -103,6 +107,30 @@ func Describe(game *world.Game) (s Schema) {
 		s.Events = append(s.Events, DescribeStruct(event.Type))
 	}
 	return s
+}
+
+// DescribeSource is [Describe] with what else generated code can use of the game's Go types.
+func DescribeSource(game *world.Game) Schema {
+	s := Describe(game)
+	for _, declared := range slices.Concat(s.Tables, s.Requests, s.Events) {
+		for i, f := range declared.Fields {
+			declared.Fields[i].Type.addSource(f.Go.Type)
+		}
+	}
+	return s
+}
+
+func (t *Type) addSource(source *schema.Type) {
+	t.Time = source.Kind == schema.Time
+	if source.Kind == schema.Struct {
+		t.Name = source.Name()
+	}
+	for i, f := range t.Fields {
+		t.Fields[i].Type.addSource(f.Go.Type)
+	}
+	if t.Item != nil {
+		t.Item.addSource(source.Elem)
+	}
 }
 
 // markRotation has clients turn a facet's rotation, if that has a type: a quaternion, or Euler angles.
