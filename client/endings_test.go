@@ -161,6 +161,19 @@ func TestAStopSettlesAReplyThatWaitsOnlyIfItsSaveWasWritten(t *testing.T) {
 	}
 }
 
+func TestARequestBeyondThosePendingFailsAtOnce(t *testing.T) {
+	s := openShop(t)
+	s.customer.Edit = func([]byte) [][]byte { return nil }
+	for range 4096 {
+		must(client.Ask(s.customer.Room, Tip{}, nil))
+	}
+	if err := client.Ask(s.customer.Room, Tip{}, nil); !errors.Is(err, deemster.CodeRate) {
+		t.Errorf("one more gave %v", err)
+	}
+	s.customer.Edit = nil
+	s.Until("there is room for another", func() bool { return client.Ask(s.customer.Room, Tip{}, nil) == nil })
+}
+
 func TestASilentRequestDoesNotShowThatItWaitsForASave(t *testing.T) {
 	s := openShop(t)
 	var outcome error

@@ -1,6 +1,8 @@
 package client
 
 import (
+	"errors"
+	"fmt"
 	"reflect"
 	"sync"
 
@@ -36,7 +38,8 @@ func event[T any](room *Room) *mirror.Event {
 }
 
 // Ask sends a request, which runs once even across a reconnection. It fails at once if the room has not connected.
-// If the server has no request that T fits, it fails too, and the room closes with [CloseOutdated].
+// If the server has no request that T fits, it fails too, and the room closes with [CloseOutdated]. While 4,096 requests are
+// pending, it fails with an error that is deemster.CodeRate.
 //
 // The callback, which may be nil, runs once the request's effects are in the tables, and saved if its handler
 // waits for that. It gets nil only if the server has accepted the request. A refusal is deemster.CodeRefused, or its own
@@ -94,5 +97,9 @@ func ask[T any](room *Room, to deemster.Peer, request *T, done mirror.Done) erro
 		}
 		t, _ = requestTypes.LoadOrStore(reflect.TypeFor[T](), compiled)
 	}
-	return room.session().Ask(t.(*schema.Type), mem.Of(request), uint64(to), done)
+	err := room.session().Ask(t.(*schema.Type), mem.Of(request), uint64(to), done)
+	if errors.Is(err, mirror.ErrTooMany) {
+		return fmt.Errorf("%w: %w", err, deemster.CodeRate)
+	}
+	return err
 }

@@ -127,6 +127,28 @@ namespace Deemster.Tests
         }
 
         [Test]
+        private static void ARequestBeyondThosePendingFailsAtOnce()
+        {
+            var stage = new Stage(Welcome(Number));
+            var room = stage.Room;
+            string? Code(Task<Reply> asked) => asked.IsCompleted ? asked.Result.Code : "pending";
+            var moved = Enumerable.Range(0, 4097).Select(_ => room.Ask(new Cursor())).ToList();
+            var pings = Enumerable.Range(0, 4097).Select(_ => room.Ask(new Ping())).ToList();
+            Check.Equal((Code(moved[4096]), Code(pings[4095]), Code(pings[4096])), (Reply.Rate, "pending", Reply.Rate), "before the welcome");
+
+            room.Update(0);
+            Check.Equal((Code(room.Ask(new Ping())), Code(room.Ask(new Cursor()))), (Reply.Rate, Reply.Unknown));
+            Check.Equal(stage.Sent.Count(IsRequest), 4096 + 1);
+            stage.Receive(Snapshot(1, WholeRecords(0), Array.Empty<byte>(), request: 1));
+            room.Update(0);
+            Check.Equal((Code(pings[0]), Code(room.Ask(new Ping()))), (null, "pending"));
+
+            stage.Failure = "the line is cut";
+            room.Update(0);
+            Check.Equal((room.Status, Code(room.Ask(new Ping()))), (Status.Reconnecting, Reply.Rate));
+        }
+
+        [Test]
         private static void AHugeInputIsRefusedBeforeEachTickKeepsACopy()
         {
             const string array = "{'name':'a','type':{'kind':'array','length':100000,'item':{'kind':'int'}}}";

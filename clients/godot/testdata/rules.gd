@@ -125,6 +125,19 @@ func test_a_request_names_the_input_and_the_report_before_it():
 	same(stamps, [[0, 0], [0, 2], [1, 2], [3, 0]])
 
 
+func test_a_request_beyond_those_that_are_pending_fails_at_once():
+	room.join(WELCOME)
+	var answers = []
+	var ask = func(): answers.append((await room.ask("Say")).code)
+	for number in 4097:
+		ask.call()
+	same(answers, [DeemsterAnswer.RATE])
+	snapshot(1, [], {request = 1})
+	ask.call()
+	same(answers, [DeemsterAnswer.RATE, ""])
+	room.close()
+
+
 func test_it_gives_up_after_the_grace():
 	room.join(WELCOME)
 	var answers = []

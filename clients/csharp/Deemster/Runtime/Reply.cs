@@ -12,6 +12,9 @@ namespace Deemster
         /// <summary>The code of a request whose session ended first. It may have run or not.</summary>
         public const string Closed = "closed";
 
+        /// <summary>The code of a request that was not sent, as too many were pending. A server may also refuse with it.</summary>
+        public const string Rate = "rate";
+
         internal Reply(string? code) => (Ok, Code) = (code == null, code);
 
         /// <summary>Whether the server has accepted the request.</summary>

@@ -10,6 +10,8 @@ const UNKNOWN: String = "unknown"
 const INVALID: String = "invalid"
 ## The [member code] of a request whose session ended, or had not begun. The server may have run it.
 const CLOSED: String = "closed"
+## The [member code] of a request that was not sent, as too many were pending. A server may also refuse with it.
+const RATE: String = "rate"
 ## The [member code] of a list of rooms that could not be had.
 const UNAVAILABLE: String = "unavailable"
 

@@ -277,6 +277,8 @@ func ask(request: StringName, value: Dictionary = {}, to: int = 0) -> DeemsterAn
 		_complain(problem)
 	if not _use_request(request, false, value) or not problem.is_empty():
 		return DeemsterAnswer.new(DeemsterAnswer.INVALID, reason if problem.is_empty() else problem)
+	if not type.unreliable and _session.requests.is_full():
+		return DeemsterAnswer.new(DeemsterAnswer.RATE, "too many requests are waiting for the server")
 	var pending: DeemsterRoom._Requests.DeemsterPending = _session.ask(type, to, encoded.data)
 	if pending == null:
 		return DeemsterAnswer.new(DeemsterAnswer.UNKNOWN, "an unreliable request is not answered")

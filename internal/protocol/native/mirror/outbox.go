@@ -19,6 +19,9 @@ var ErrLost = errors.New("the session ended before the request was answered")
 // ErrNotConnected refuses what needs a session.
 var ErrNotConnected = errors.New("the room is not connected")
 
+// ErrTooMany refuses a request while maxPending others are not settled.
+var ErrTooMany = errors.New("too many requests are waiting for the server")
+
 // maxPending bounds the requests that are not settled.
 const maxPending = 4096
 
@@ -72,17 +75,18 @@ func (s *Session) Ask(t *schema.Type, payload mem.Ptr, to uint64, done Done) err
 
 // AskEncoded is Ask for any kind and any bytes, which it keeps.
 func (s *Session) AskEncoded(kind uint64, value []byte, to uint64, done Done) error {
-	switch {
-	case s.Welcome == nil || s.Status == Closed:
+	if s.Welcome == nil || s.Status == Closed {
 		return ErrNotConnected
-	case len(s.pending)+len(s.judged) >= maxPending:
-		return errors.New("too many requests are waiting for the server")
+	}
+	reliable := kind >= uint64(len(s.Welcome.Requests)) || !s.Welcome.Requests[kind].Unreliable
+	if reliable && len(s.pending)+len(s.judged) >= maxPending {
+		return ErrTooMany
 	}
 	request := wire.Request{Kind: kind, Seen: s.seen(), Input: s.lastInput, To: to, Value: value}
 	if s.reportedIn > s.Header.Frame {
 		request.Frame, s.exact = s.reportedIn, true
 	}
-	if kind >= uint64(len(s.Welcome.Requests)) || !s.Welcome.Requests[kind].Unreliable {
+	if reliable {
 		s.lastRequest++
 		request.Number = s.lastRequest
 		s.pending = append(s.pending, pending{Request: request, done: done})

@@ -32,6 +32,8 @@ namespace Deemster.Control
     /// <summary>Numbers requests, repeats them until they are judged, and finds their outcomes.</summary>
     internal sealed class Requests
     {
+        public const int MaxPending = 4096;
+
         private const int MaxInFrame = 64, MaxBytesInFrame = 512;
 
         private readonly Queue<Pending> unjudged = new();
@@ -45,6 +47,7 @@ namespace Deemster.Control
         /// <summary>The number of the last request.</summary>
         public long Last { get; private set; }
 
+        public bool IsFull => open.Count + decided.Count >= MaxPending;
         public IEnumerable<Pending> Unjudged => unjudged;
 
         /// <summary>Adds the request that has the number after the last.</summary>

@@ -15,6 +15,9 @@ namespace Deemster.Core
         private readonly Room room;
         private readonly Queue<(string Name, Action Send, Pending Pending)> early = new();
 
+        /// <summary>Each kind has its own bound there, so that one which turns out to be unreliable crowds out no other.</summary>
+        private readonly Dictionary<string, int> earlyCounts = new();
+
         /// <summary>The input that the game holds, which goes along to each room, and one holder for each type, to use again.</summary>
         private IBinding? held;
         private readonly Dictionary<Type, IBinding> holders = new();
@@ -104,10 +107,22 @@ namespace Deemster.Core
         {
             if (room.Session == null && room.Status != Status.Closed)
             {
-                early.Enqueue((name, () => Send(name, value, to, pending), pending));
+                Keep(name, value, to, pending);
                 return;
             }
             Send(name, value, to, pending);
+        }
+
+        private void Keep<T>(string name, T value, Peer to, Pending pending) where T : struct, IMapped
+        {
+            var count = earlyCounts.GetValueOrDefault(name);
+            if (count == Requests.MaxPending)
+            {
+                Fail(pending, Reply.Rate);
+                return;
+            }
+            earlyCounts[name] = count + 1;
+            early.Enqueue((name, () => Send(name, value, to, pending), pending));
         }
 
         private void Send<T>(string name, T value, Peer to, Pending? pending) where T : struct, IMapped
@@ -117,6 +132,11 @@ namespace Deemster.Core
             if (kind == null || room.Converter.Cells(kind.Body, value) is not { } cells)
             {
                 Fail(pending, Reply.Closed);
+                return;
+            }
+            if (!kind.Unreliable && session!.Requests.IsFull)
+            {
+                Fail(pending, Reply.Rate);
                 return;
             }
             session!.Ask(kind, cells, to.Number, kind.Unreliable ? null : pending);

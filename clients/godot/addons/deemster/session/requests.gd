@@ -3,6 +3,7 @@ extends RefCounted
 
 const DeemsterMessages = preload("../wire/messages.gd")
 
+const _MAX_UNSETTLED: int = 4096
 const _REPEAT_BYTES: int = 512
 ## Values can be empty, so their bytes alone do not bound a frame.
 const _REPEAT_COUNT: int = 64
@@ -26,6 +27,10 @@ var pending: Array[DeemsterPending] = []
 var _last: int = 0
 ## Those too that wait for a save or for the timeline, by number and oldest first.
 var _unsettled: Dictionary[int, DeemsterPending] = {}
+
+
+func is_full() -> bool:
+	return _unsettled.size() >= _MAX_UNSETTLED
 
 
 func add(kind: int, seen: int, input: int, frame: int, to: int, value: PackedByteArray) -> DeemsterPending:
