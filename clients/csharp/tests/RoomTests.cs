@@ -172,22 +172,6 @@ namespace Deemster.Tests
             Check.Near(stage.Room.Session!.World.Find(1)!.Keys.Count, 128, 2);
         }
 
-        [Test]
-        private static void ABurstOfSmallPatchesKeepsFewCopiesOfALongList()
-        {
-            const string list = "{'name':'all','type':{'kind':'list','item':{'kind':'struct'}}}";
-            var stage = Joined(Spawns(1, 1, "00808008" + new string('0', 2 << 17)), Number + "," + list);
-            int told = 0;
-            stage.Room.Table<Thing>().Changed += (_, _, _) => told++;
-            for (int step = 2; step < 42; step++)
-            {
-                // A change of the list alone, whose one patch removes its first item.
-                stage.Receive(Snapshot(step, Golomb(1) + "1" + "001" + "00" + "01" + "111", Rig.FromHex("01000106")));
-            }
-            stage.Room.Update(0);
-            Check.Near(40 - told, 32, 2, "the moments that wait");
-        }
-
         private static bool IsRequest(byte[] message) => message[0] == Messages.RequestType;
 
         private static string Welcome(string fields, string requests = Requests, string room = "first") =>

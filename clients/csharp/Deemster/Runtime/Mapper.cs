@@ -178,7 +178,7 @@ namespace Deemster
             }
             else if (!Sending)
             {
-                list = items.Converted as IReadOnlyList<T> ?? ToGame(items, with, each);
+                list = ToGame(items, with, each);
             }
             else if (field.Width > 0 && (list == null || list != items.Converted))
             {
@@ -188,14 +188,23 @@ namespace Deemster
 
         private IReadOnlyList<T> ToGame<TWith, T>(Items items, TWith with, MapWith<TWith, T> each)
         {
-            var converted = new T[items.All.Length];
+            if (items.Converted is not IReadOnlyList<T> list)
+            {
+                items.Converted = list = items.Left == null
+                    ? LeafToGame(items, with, each)
+                    : new JoinedList<T>(ToGame(items.Left, with, each), ToGame(items.Right!, with, each));
+            }
+            return list;
+        }
+
+        private IReadOnlyList<T> LeafToGame<TWith, T>(Items items, TWith with, MapWith<TWith, T> each)
+        {
+            var converted = new T[items.Count];
             for (var index = 0; index < converted.Length; index++)
             {
-                each(with, new Mapper(field.Item!, items.All[index], 0, direction), ref converted[index]);
+                each(with, new Mapper(field.Item!, items[index], 0, direction), ref converted[index]);
             }
-            var list = Array.AsReadOnly(converted);
-            items.Converted = list;
-            return list;
+            return Array.AsReadOnly(converted);
         }
 
         private Items ToWire<TWith, T>(IReadOnlyList<T> list, TWith with, MapWith<TWith, T> each)
@@ -211,7 +220,7 @@ namespace Deemster
                 all[index] = new Cell[field.Item!.Width];
                 each(with, new Mapper(field.Item, all[index], 0, direction), ref item);
             }
-            return new Items(all);
+            return Wire.Items.Of(all);
         }
 
         private Mapper Member(Field member) => new(member, cells, at + member.Offset, direction);

@@ -47,9 +47,9 @@ namespace Deemster.Tests
                     }
                     break;
                 case Kind.List or Kind.Array or Kind.Map:
-                    var items = field.ItemsOf(cells[at]).All;
-                    Check.Equal(items.Length, want.Items.Count, what);
-                    for (int index = 0; index < items.Length; index++)
+                    var items = field.ItemsOf(cells[at]);
+                    Check.Equal(items.Count, want.Items.Count, what);
+                    for (int index = 0; index < items.Count; index++)
                     {
                         Compare(field.Item!, items[index], 0, want.Items[index], within, what);
                     }

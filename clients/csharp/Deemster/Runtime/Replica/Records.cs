@@ -9,6 +9,12 @@ namespace Deemster.Replica
         public Reader Bytes;
         public BitReader Bits;
 
+        /// <summary>
+        /// Patches may cancel each other, but a few bytes must not start a search of a long list for that. A patched value that takes
+        /// more than this to compare counts as changed.
+        /// </summary>
+        private const long PatchedBudget = 1024;
+
         private readonly World world;
         private readonly Header header;
 
@@ -93,10 +99,10 @@ namespace Deemster.Replica
             new(row.History.Data, row.History.At(record) + row.Layout.CourseAt[field.Index], Courses.Width(field));
 
         /// <summary>Gives the row the field's value in the layout's cells.</summary>
-        private static void Take(Row row, Field field)
+        private static void Take(Row row, Field field, bool patched = false)
         {
             var cells = row.Layout.Cells;
-            if (!Values.Equal(field, cells, field.Offset, row.State, field.Offset))
+            if (!Values.Equal(field, cells, field.Offset, row.State, field.Offset, patched ? PatchedBudget : long.MaxValue))
             {
                 Array.Copy(cells, field.Offset, row.State, field.Offset, field.Width);
                 row.Changed[field.Index] = true;
@@ -134,16 +140,17 @@ namespace Deemster.Replica
         private void ReadValue(Row row, Field field)
         {
             var cells = row.Layout.Cells;
+            var patched = false;
             if (field.HoldsItems)
             {
                 Array.Copy(row.State, field.Offset, cells, field.Offset, field.Width);
-                world.Newest.Copied += Patches.Read(ref Bytes, field, cells, field.Offset, header.Step - row.Recorded);
+                patched = Patches.Read(ref Bytes, field, cells, field.Offset, header.Step - row.Recorded);
             }
             else
             {
                 Values.Read(ref Bytes, field, cells, field.Offset, exact: true);
             }
-            Take(row, field);
+            Take(row, field, patched);
         }
 
         private void ReadMeta(ref Meta meta)

@@ -13,9 +13,6 @@ namespace Deemster.Replica
         /// <summary>The tick that the header's input stood for, less the room's tick.</summary>
         public long Skew { get; set; }
 
-        /// <summary>How many items its patches have copied into new lists.</summary>
-        public long Copied { get; set; }
-
         /// <summary>The new rows, ghosts included.</summary>
         public List<Row> Spawns { get; } = new();
 
@@ -33,7 +30,6 @@ namespace Deemster.Replica
             Previous = Header.Step;
             Header = header;
             Skew = 0;
-            Copied = 0;
             Spawns.Clear();
             Removals.Clear();
             Events.Clear();

@@ -25,10 +25,10 @@ namespace Deemster.Replica
         private const int MaxWaitSeconds = 2;
 
         /// <summary>
-        /// A snapshot of a few bytes may move every row or copy a long list, and each that waits keeps that. So a heavy one waits for
-        /// only as many steps as come to this many numbers or items, though always for enough to draw by.
+        /// A snapshot of a few bytes may move every row, and each that waits keeps that. So a heavy one waits for
+        /// only as many steps as come to this many numbers, though always for enough to draw by.
         /// </summary>
-        private const long MaxKept = 1 << 22, MinStepsOfMotion = 128, MinStepsOfCopies = 16;
+        private const long MaxKept = 1 << 22, MinStepsOfMotion = 128;
 
         private readonly World world;
         private readonly IAudience audience;
@@ -53,8 +53,7 @@ namespace Deemster.Replica
             get
             {
                 var ofMotion = Math.Max(MaxKept / (world.Motion + 1), MinStepsOfMotion);
-                var ofCopies = Math.Max(MaxKept / (world.Newest.Copied + 1), MinStepsOfCopies);
-                return world.Newest.Header.Step - Math.Min(MaxWaitSeconds * tickRate, Math.Min(ofMotion, ofCopies));
+                return world.Newest.Header.Step - Math.Min(MaxWaitSeconds * tickRate, ofMotion);
             }
         }
 

@@ -22,15 +22,4 @@ namespace Deemster.Wire
 
         public readonly string Text => (string?)Object ?? "";
     }
-
-    /// <summary>The items of a list, a map or an array. A patched list shares its other items with the old one.</summary>
-    internal sealed class Items
-    {
-        public Items(Cell[][] all) => All = all;
-
-        public Cell[][] All { get; }
-
-        /// <summary>The items as the game last read them, so that an unchanged list is converted once.</summary>
-        public object? Converted { get; set; }
-    }
 }

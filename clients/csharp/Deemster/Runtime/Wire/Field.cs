@@ -136,7 +136,7 @@ namespace Deemster.Wire
 
         /// <summary>The items in a cell of this field. An empty cell is an empty list, or an array of zeros.</summary>
         public Items ItemsOf(in Cell cell) =>
-            (Items?)cell.Object ?? (zero ??= new Items(Enumerable.Repeat(new Cell[Item!.Width], Length).ToArray()));
+            (Items?)cell.Object ?? (zero ??= Items.Of(Enumerable.Repeat(new Cell[Item!.Width], Length).ToArray()));
 
         public override string ToString() => parent == null ? Name : parent.Item == this ? $"{parent}[]" : $"{parent}.{Name}";
 

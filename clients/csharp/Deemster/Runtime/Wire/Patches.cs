@@ -9,16 +9,18 @@ namespace Deemster.Wire
         private const int MaxPatches = 1024;
         private const long LastEdit = 4;
 
+        /// <summary>Edits with no more items than this between them make one splice, which takes less memory than one for each.</summary>
+        private const int MaxGap = 16;
+
         private enum Edit
         {
             Change, Insert, Remove, Splice,
         }
 
         /// <summary>Changes a value in place. It has already had the patches that are at least <c>known</c> steps old.</summary>
-        /// <returns>How many items it has copied.</returns>
-        public static long Read(ref Reader from, Field field, Cell[] value, int at, long known)
+        /// <returns>False if the whole value has come in the place of patches.</returns>
+        public static bool Read(ref Reader from, Field field, Cell[] value, int at, long known)
         {
-            long copied = 0;
             var count = from.Counter();
             if (count > MaxPatches)
             {
@@ -27,6 +29,7 @@ namespace Deemster.Wire
             if (count == 0)
             {
                 Values.Read(ref from, field, value, at);
+                return false;
             }
             for (; count > 0; count--)
             {
@@ -34,14 +37,14 @@ namespace Deemster.Wire
                 var patch = new Reader(from.Bytes());
                 if (age < known)
                 {
-                    Patch(ref patch, field, value, at, inItem: false, ref copied);
+                    Patch(ref patch, field, value, at, inItem: false);
                     patch.End();
                 }
             }
-            return copied;
+            return true;
         }
 
-        private static void Patch(ref Reader from, Field field, Cell[] value, int at, bool inItem, ref long copied)
+        private static void Patch(ref Reader from, Field field, Cell[] value, int at, bool inItem)
         {
             if (field.Kind is Kind.List or Kind.Array || (field.Kind == Kind.Map && !inItem))
             {
@@ -49,7 +52,7 @@ namespace Deemster.Wire
                 {
                     throw new MalformedException("a patch changes an array that holds nothing");
                 }
-                value[at].Object = Edited(ref from, field, field.ItemsOf(value[at]).All, ref copied);
+                value[at].Object = Edited(ref from, field, field.ItemsOf(value[at]));
                 return;
             }
             if (field.Kind != Kind.Struct || field.As != "" || field.Step > 0)
@@ -62,27 +65,38 @@ namespace Deemster.Wire
             {
                 if ((changed[member.Index / 8] >> (member.Index % 8) & 1) != 0)
                 {
-                    Patch(ref from, member, value, at + member.Offset, inItem, ref copied);
+                    Patch(ref from, member, value, at + member.Offset, inItem);
                 }
             }
         }
 
-        private static Items Edited(ref Reader from, Field field, Cell[][] old, ref long copied)
+        private static Items Edited(ref Reader from, Field field, Items old)
         {
-            copied += old.Length;
-            var items = new List<Cell[]>(old.Length + 1);
-            var used = 0;
+            // The old items from start to used have yet to be replaced by the run, in the edited list.
+            var edited = old;
+            var run = new List<Cell[]>();
+            int start = 0, used = 0;
             for (var last = false; !last;)
             {
                 var head = from.Counter();
                 var edit = (Edit)(head & 3);
                 last = (head & LastEdit) != 0;
-                items.AddRange(Use(old, ref used, head >> 3));
+                var next = Pass(old, used, head >> 3);
+                if (next - used > MaxGap)
+                {
+                    edited = Replace(edited, start + edited.Count - old.Count, used - start, run);
+                    start = used = next;
+                }
+                while (used < next)
+                {
+                    run.Add(old[used++]);
+                }
                 if (edit == Edit.Change)
                 {
-                    var item = (Cell[])Use(old, ref used, 1)[0].Clone();
-                    Patch(ref from, field.Item!, item, 0, inItem: true, ref copied);
-                    items.Add(item);
+                    used = Pass(old, used, 1);
+                    var item = (Cell[])old[used - 1].Clone();
+                    Patch(ref from, field.Item!, item, 0, inItem: true);
+                    run.Add(item);
                     continue;
                 }
                 if (field.Kind == Kind.Array)
@@ -91,24 +105,25 @@ namespace Deemster.Wire
                 }
                 var removed = edit == Edit.Splice ? from.Counter() : edit == Edit.Remove ? 1 : 0;
                 var added = edit == Edit.Splice ? from.Counter() : edit == Edit.Insert ? 1 : 0;
-                Use(old, ref used, removed);
+                used = Pass(old, used, removed);
                 for (; added > 0; added--)
                 {
-                    items.Add(Values.ReadItem(ref from, field.Item!));
+                    run.Add(Values.ReadItem(ref from, field.Item!));
                 }
             }
-            items.AddRange(Use(old, ref used, old.Length - used));
-            return new Items(items.ToArray());
+            return Replace(edited, start + edited.Count - old.Count, used - start, run);
         }
 
-        private static ArraySegment<Cell[]> Use(Cell[][] old, ref int used, long count)
+        /// <summary>Puts a run in the place of some items, and empties it.</summary>
+        private static Items Replace(Items items, int at, int removed, List<Cell[]> run)
         {
-            if (count > old.Length - used)
-            {
-                throw new MalformedException("a patch needs more items than the list has");
-            }
-            used += (int)count;
-            return new ArraySegment<Cell[]>(old, used - (int)count, (int)count);
+            var replaced = removed + run.Count == 0 ? items : items.Splice(at, removed, run.ToArray());
+            run.Clear();
+            return replaced;
         }
+
+        /// <summary>The place that is so many old items further on.</summary>
+        private static int Pass(Items old, int used, long count) =>
+            count <= old.Count - used ? used + (int)count : throw new MalformedException("a patch needs more items than the list has");
     }
 }

@@ -71,15 +71,19 @@ namespace Deemster.Wire
             }
         }
 
-        public static bool Equal(Field field, Cell[] a, int atA, Cell[] b, int atB)
+        /// <summary>Compares two values. It takes them to differ once it has gone through more items and bytes than the budget.</summary>
+        public static bool Equal(Field field, Cell[] a, int atA, Cell[] b, int atB, long budget = long.MaxValue) =>
+            Equal(field, a, atA, b, atB, ref budget);
+
+        private static bool Equal(Field field, Cell[] a, int atA, Cell[] b, int atB, ref long budget)
         {
             if (field.Kind != Kind.Struct)
             {
-                return field.Width == 0 || EqualCells(field, a[atA], b[atB]);
+                return field.Width == 0 || EqualCells(field, a[atA], b[atB], ref budget);
             }
             foreach (var member in field.Filled)
             {
-                if (!Equal(member, a, atA + member.Offset, b, atB + member.Offset))
+                if (!Equal(member, a, atA + member.Offset, b, atB + member.Offset, ref budget))
                 {
                     return false;
                 }
@@ -140,7 +144,7 @@ namespace Deemster.Wire
             {
                 all[index] = ReadItem(ref from, field.Item!);
             }
-            return new Items(all);
+            return Items.Of(all);
         }
 
         private static string Decode(ReadOnlySpan<byte> utf8)
@@ -183,20 +187,20 @@ namespace Deemster.Wire
                     into.Bytes((byte[]?)cell.Object);
                     break;
                 default:
-                    WriteItems(into, field, field.ItemsOf(cell).All);
+                    WriteItems(into, field, field.ItemsOf(cell));
                     break;
             }
         }
 
-        private static void WriteItems(Writer into, Field field, Cell[][] items)
+        private static void WriteItems(Writer into, Field field, Items items)
         {
             if (field.Kind != Kind.Array)
             {
-                into.Unsigned(items.Length);
+                into.Unsigned(items.Count);
             }
-            foreach (var item in items)
+            for (var index = 0; index < items.Count; index++)
             {
-                Write(into, field.Item!, item, 0);
+                Write(into, field.Item!, items[index], 0);
                 if (field.Item!.MinBytes == 0)
                 {
                     into.Byte(0);
@@ -204,7 +208,7 @@ namespace Deemster.Wire
             }
         }
 
-        private static bool EqualCells(Field field, in Cell a, in Cell b)
+        private static bool EqualCells(Field field, in Cell a, in Cell b, ref long budget)
         {
             if (a.Object == b.Object)
             {
@@ -212,21 +216,26 @@ namespace Deemster.Wire
             }
             if (field.Kind == Kind.String)
             {
-                return a.Text == b.Text;
+                budget -= a.Text.Length;
+                return budget >= 0 && a.Text == b.Text;
             }
             if (field.Kind == Kind.Variant)
             {
-                return new ReadOnlySpan<byte>((byte[]?)a.Object).SequenceEqual((byte[]?)b.Object);
+                var bytes = new ReadOnlySpan<byte>((byte[]?)a.Object);
+                budget -= bytes.Length;
+                return budget >= 0 && bytes.SequenceEqual((byte[]?)b.Object);
             }
-            var first = field.ItemsOf(a).All;
-            var second = field.ItemsOf(b).All;
-            if (first.Length != second.Length)
+            var first = field.ItemsOf(a);
+            var second = field.ItemsOf(b);
+            if (first.Count != second.Count)
             {
                 return false;
             }
-            for (var index = 0; index < first.Length; index++)
+            for (var index = 0; index < first.Count; index++)
             {
-                if (first[index] != second[index] && !Equal(field.Item!, first[index], 0, second[index], 0))
+                var (one, other) = (first[index], second[index]);
+                budget -= one == other ? 1 : 1 + one.Length;
+                if (budget < 0 || (one != other && !Equal(field.Item!, one, 0, other, 0, ref budget)))
                 {
                     return false;
                 }
