@@ -9,6 +9,7 @@
  * @property {any} value A query's answer, or else null.
  * @property {string | null} code "refused", or the refusal's own code if the game tells that. Two codes say that the
  *   request may have run or not: "unknown" for a silent or an unreliable one, and "closed" if the session ended first.
+ *   "rate" is also for one that was not sent, as too many were pending.
  */
 
 /** @type {Readonly<Outcome>} */
@@ -17,7 +18,10 @@ const ACCEPTED = Object.freeze({ ok: true, value: null, code: null });
 export const UNKNOWN = Object.freeze({ ok: false, value: null, code: "unknown" });
 /** @type {Readonly<Outcome>} */
 export const CLOSED = Object.freeze({ ok: false, value: null, code: "closed" });
+/** @type {Readonly<Outcome>} */
+export const TOO_MANY = Object.freeze({ ok: false, value: null, code: "rate" });
 
+const MAX_PENDING = 4096;
 const REPEATED_BYTES = 512;
 /** Requests with no fields have no bytes to count. */
 const REPEATED_COUNT = 64;
@@ -32,6 +36,10 @@ export class Requests {
    *   settle: (outcome: Outcome) => void}>}
    */
   #pending = new Map();
+
+  get full() {
+    return this.#pending.size >= MAX_PENDING;
+  }
 
   /**
    * Numbers a request, and returns it.

@@ -18,7 +18,7 @@ import { Moments } from "./moments.js";
 import { Prediction } from "./prediction.js";
 import { Replica } from "./replica.js";
 import { Reports } from "./reports.js";
-import { CLOSED, Requests, UNKNOWN } from "./requests.js";
+import { CLOSED, Requests, TOO_MANY, UNKNOWN } from "./requests.js";
 import { sendable } from "./schema.js";
 import { MAX_DELAY, Timeline } from "./timeline.js";
 import { encode, equal, named, struct } from "./values.js";
@@ -372,6 +372,7 @@ export class Session {
     };
     if (this.#ended) return Promise.resolve(CLOSED);
     if (!message.unreliable) {
+      if (this.#requests.full) return Promise.resolve(TOO_MANY);
       return new Promise((resolve) => {
         const settle = (/** @type {Outcome} */ outcome) => resolve(this.#viewAnswer(message.answer, outcome));
         this.#send(encodeRequest(this.#requests.add(request, settle)));

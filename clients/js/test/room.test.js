@@ -40,6 +40,21 @@ test("a request may fill half of the largest message, and no more", () => {
   assert.deepEqual(numbers, [1]);
 });
 
+test("a request beyond those that are pending fails at once", async () => {
+  const rig = new Rig();
+  const [first] = Array.from({ length: 4096 }, () => rig.room.ask("Say"));
+  const sent = rig.socket.sent.length;
+  const beyond = rig.room.ask("Say");
+  assert.equal(rig.socket.sent.length, sent);
+  assert.equal((await beyond).code, "rate");
+
+  rig.show(snapshot({ step: 1, request: 1 }));
+  assert.equal((await first).ok, true);
+  const next = rig.room.ask("Say");
+  rig.room.close();
+  assert.equal((await next).code, "closed");
+});
+
 test("an input that was named before WELCOME is checked then", () => {
   const rig = new Rig(null);
   rig.room.input("Mvoe", {});
