@@ -151,6 +151,7 @@ func TestTheDockInTheEditor(t *testing.T) {
 	if readText(t, e.project, "godot.json") != readText(t, "../../examples/duel/godot.json") {
 		t.Error("the manifest is not the duel's")
 	}
+	e.Wait(`vars.importer.findings.get_root().get_child(1).get_children().map(func(file): return file.get_text(0)) == ["res://player.tscn"]`)
 	e.click("position: Vector2")
 	e.Wait(`EditorInterface.get_selection().get_selected_nodes()[0] is MultiplayerSynchronizer`)
 	e.Do(findDock) // the Replication panel has taken its place

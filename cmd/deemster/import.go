@@ -68,7 +68,7 @@ and their loaders, and GDExtension libraries do, so import only a project that y
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s with Godot %s. Scenes: %d. Autoloads: %d. Scripts with RPCs: %d.\n\n%s",
-				output, m.Godot, len(m.Scenes), len(m.Autoloads), len(m.Scripts), importer.Exposure(m))
+				output, m.Godot, len(m.Scenes), len(m.Autoloads), len(m.Scripts), importer.Exposure(m, args[0]))
 			if err != nil || goFile == "" {
 				return err
 			}

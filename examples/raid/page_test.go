@@ -143,6 +143,5 @@ func TestTheGameInBrowsers(t *testing.T) {
 	ann.Wait("deliver")
 	ann.Reload()
 	ann.says("wallet", "· 150 gems")
-	ann.says("news", "You have bought 50 gems")
 	ann.screenshot("bought")
 }

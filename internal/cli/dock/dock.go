@@ -127,6 +127,6 @@ func (r request) runImport(ctx context.Context, s server, events *stream) error 
 	if err := manifest.WriteFile(file, m); err != nil {
 		return err
 	}
-	events.send(Event{Kind: "findings", Text: "Wrote " + file + ".", Sections: importer.Findings(m, os.DirFS("."))})
+	events.send(Event{Kind: "findings", Text: "Wrote " + file + ".", Sections: importer.Findings(m, ".")})
 	return nil
 }

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -25,11 +26,10 @@ type Section struct {
 	Findings []Finding `json:"findings,omitempty"`
 }
 
-// Exposure returns a report, for a person, of what a modified client could do in the project under a Godot
-// host: the RPCs that any peer may call, and the synced properties that need an owner.
-func Exposure(m *manifest.Manifest) string {
+// Exposure returns [Findings] as a report for a person.
+func Exposure(m *manifest.Manifest, dir string) string {
 	var report strings.Builder
-	for i, section := range exposed(m) {
+	for i, section := range Findings(m, dir) {
 		if i > 0 {
 			report.WriteString("\n")
 		}
@@ -46,13 +46,26 @@ func Exposure(m *manifest.Manifest) string {
 	return report.String()
 }
 
-func exposed(m *manifest.Manifest) []Section {
-	return []Section{
+func exposed(m *manifest.Manifest, project fs.FS) []Section {
+	a := readAuthorities(m, project)
+	properties := syncedProperties(a)
+	sections := []Section{
 		section(openRPCs(m), "The import found no RPC that is open to any peer.",
 			"Any peer can call these RPCs, with any arguments and at any rate. Each needs a rule on the server:"),
-		section(syncedProperties(m), "No property is synced.",
-			"A peer with authority over these properties can set them to anything. If a lie would break the game, let the server own it:"),
 	}
+	if len(properties[client]) > 0 || len(properties[maybeClient]) == 0 {
+		sections = append(sections, section(properties[client], "The import found no synced property that a player can set.",
+			"A script gives a player the authority over these properties, so it can set them to anything. If a lie would break the game, let the server own it:"))
+	}
+	if len(properties[maybeClient]) == 0 {
+		return sections
+	}
+	sections = append(sections, section(properties[maybeClient], "",
+		"The scripts' text does not tell who has the authority over these properties. Only if that is a player can it set them:"))
+	if len(a.lost) > 0 {
+		sections = append(sections, section(a.lost, "", "The import could not tell which nodes are given away here:"))
+	}
+	return sections
 }
 
 func section(findings []Finding, none, heading string) Section {
@@ -85,17 +98,30 @@ func signature(rpc manifest.RPC) string {
 	return rpc.Name + "(" + strings.Join(args, ", ") + ")"
 }
 
-func syncedProperties(m *manifest.Manifest) (findings []Finding) {
-	for file, scene := range m.Scenes {
-		for _, node := range scene.Nodes {
-			if node.Synchronizer == nil || listedByInstance(m, scene, node) {
+func syncedProperties(a *authorities) map[writer][]Finding {
+	spawner := hostOnly
+	for _, scene := range a.m.Scenes {
+		for i, node := range scene.Nodes {
+			if node.Spawner != nil {
+				spawner = max(spawner, a.writerOf(&scene.Nodes[i]))
+			}
+		}
+	}
+	findings := map[writer][]Finding{}
+	for file, scene := range a.m.Scenes {
+		for i, node := range scene.Nodes {
+			if node.Synchronizer == nil || listedByInstance(a, scene, &scene.Nodes[i]) {
 				continue
 			}
 			for _, p := range node.Synchronizer.Properties {
+				by := a.writerOf(&scene.Nodes[i])
+				if p.Mode == manifest.Never {
+					by = min(by, spawner) // it is sent only in a spawn, which the engine takes only from the spawner's authority
+				}
 				if when := whenSynced(p); when != "" {
 					name := strings.TrimPrefix(p.Node+":"+p.Name, ".:")
 					text := fmt.Sprintf("%s: %s (%s; by %s)", name, p.Type, when, node.Path)
-					findings = append(findings, Finding{File: file, Text: printable(text), Node: node.Path})
+					findings[by] = append(findings[by], Finding{File: file, Text: printable(text), Node: node.Path})
 				}
 			}
 		}
@@ -105,14 +131,14 @@ func syncedProperties(m *manifest.Manifest) (findings []Finding) {
 
 // listedByInstance reports whether a synchronizer comes unchanged from an instanced scene, so that a level
 // with a hundred crates does not repeat the crate's properties a hundred times.
-func listedByInstance(m *manifest.Manifest, scene *manifest.Scene, node manifest.Node) bool {
+func listedByInstance(a *authorities, scene *manifest.Scene, node *manifest.Node) bool {
 	return slices.ContainsFunc(scene.Nodes, func(outer manifest.Node) bool {
 		inside, found := strings.CutPrefix(node.Path, outer.Path+"/")
-		if !found || m.Scenes[outer.Instance] == nil {
+		if !found || a.m.Scenes[outer.Instance] == nil {
 			return false
 		}
-		original := m.Scenes[outer.Instance].Node(inside)
-		return original != nil && original.Synchronizer != nil &&
+		original := a.m.Scenes[outer.Instance].Node(inside)
+		return original != nil && original.Synchronizer != nil && a.writerOf(original) >= a.writerOf(node) &&
 			slices.EqualFunc(original.Synchronizer.Properties, node.Synchronizer.Properties, func(a, b manifest.Property) bool {
 				return a.Name == b.Name && whenSynced(a) == whenSynced(b)
 			})

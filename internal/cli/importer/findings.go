@@ -2,16 +2,20 @@ package importer
 
 import (
 	"io/fs"
+	"os"
 	"regexp"
 	"strings"
 
 	"github.com/deemster/deemster/internal/protocol/godot/manifest"
 )
 
-// Findings is [Exposure] as data, with the line of each RPC that its script declares itself. One that it inherits has
-// its line where it is listed under the script that it comes from.
-func Findings(m *manifest.Manifest, project fs.FS) []Section {
-	sections := exposed(m)
+// Findings returns what a modified client could do under a Godot host: the RPCs that any peer may call, and the synced
+// properties that it may have the authority over. Dir is what [Import] was given.
+//
+// An RPC has a line if its script declares it. One that is inherited has its line under the script that it comes from.
+func Findings(m *manifest.Manifest, dir string) []Section {
+	project := os.DirFS(folderOf(dir))
+	sections := exposed(m, project)
 	for _, section := range sections {
 		for i, finding := range section.Findings {
 			if finding.rpc != "" {

@@ -35,7 +35,7 @@ func TestHabitsOfRealProjects(t *testing.T) {
 			"res://addons/net/transport.gd":       {"tick"},
 			"res://addons/net/transport.gd::Wire": {"submit"},
 		})
-		if report := importer.Exposure(m); !strings.Contains(report, "res://main.gd::Pipe\n    poke(_n: int)") {
+		if report := importer.Exposure(m, project); !strings.Contains(report, "res://main.gd::Pipe\n    poke(_n: int)") {
 			t.Errorf("the report lacks the inner class:\n%s", report)
 		}
 	})

@@ -72,6 +72,7 @@ func TestManifestAgreesWithTheRunningGame(t *testing.T) {
 	if ran := listing(t, trips); len(ran) != 1+5 {
 		t.Errorf("playing the game should trip the five wires in its nodes, and tripped %v", ran)
 	}
+	wantTheEnginesAuthorities(t, g)
 }
 
 func TestWhatCannotLoadIsNamed(t *testing.T) {
@@ -168,7 +169,9 @@ func TestAStuckEngineIsStoppedAndCleanedUpAfter(t *testing.T) {
 func TestExposureListsWhatAClientControls(t *testing.T) {
 	m := golden(t, "game")
 	m.Scripts["res://\x1b[2J.gd"] = m.Scripts["res://actor.gd"]
-	report := importer.Exposure(m)
+	project := t.TempDir()
+	write(t, project, map[string]string{"player.gd": "func _enter_tree():\n\tset_multiplayer_authority(name.to_int())\n"})
+	report := importer.Exposure(m, filepath.Join(project, "project.godot"))
 	for _, want := range []string{
 		"  res://player.gd\n    hurt(amount: int, critical: bool)\n",
 		"items: Array[int]",

@@ -44,9 +44,7 @@ type Options struct {
 // Import describes the project in dir, which it only reads. It fails if a scene, or a script that a scene
 // or an autoload uses, cannot be loaded. Lesser faults come back as warnings of one line each.
 func Import(ctx context.Context, dir string, options Options) (m *manifest.Manifest, warnings []string, err error) {
-	if filepath.Base(dir) == "project.godot" {
-		dir = filepath.Dir(dir)
-	}
+	dir = folderOf(dir)
 	if _, err := os.Stat(filepath.Join(dir, "project.godot")); err != nil {
 		return nil, nil, fmt.Errorf("%s is not a Godot project: %w", dir, err)
 	}
@@ -73,6 +71,14 @@ func Import(ctx context.Context, dir string, options Options) (m *manifest.Manif
 		return nil, nil, err
 	}
 	return describe(ctx, godot, project, optional)
+}
+
+// folderOf takes a project's folder, or its project.godot.
+func folderOf(project string) string {
+	if filepath.Base(project) == "project.godot" {
+		return filepath.Dir(project)
+	}
+	return project
 }
 
 // prepare returns a copy of the project, inside work, with its code detached and its assets imported.
