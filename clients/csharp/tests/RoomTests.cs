@@ -172,6 +172,25 @@ namespace Deemster.Tests
             Check.Near(stage.Room.Session!.World.Find(1)!.Keys.Count, 128, 2);
         }
 
+        [Test]
+        private static void ABacklogOfSnapshotsIsTakenAndAFloodIsNot()
+        {
+            var stage = new Stage(Welcome(Number).Replace("\"tick_rate\":1000", "\"tick_rate\":1"));
+            stage.Room.Update(0);
+            int step = 0;
+            string? Burst(int count)
+            {
+                for (; count > 0; count--)
+                {
+                    stage.Receive(Spawns(++step, 0, ""));
+                }
+                stage.Room.Update(1000);
+                return stage.Room.CloseReason?.Code;
+            }
+            Check.Equal(Burst(1000), null, "after a stall of as many ticks");
+            Check.Equal(Burst(1100), CloseCode.Protocol);
+        }
+
         private static bool IsRequest(byte[] message) => message[0] == Messages.RequestType;
 
         private static string Welcome(string fields, string requests = Requests, string room = "first") =>

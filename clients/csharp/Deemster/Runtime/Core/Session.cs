@@ -1,4 +1,5 @@
 using System;
+using System.Diagnostics;
 using Deemster.Control;
 using Deemster.Net;
 using Deemster.Replica;
@@ -14,6 +15,12 @@ namespace Deemster.Core
         /// <summary>With this to spare, a game that updates exactly once in each step gets one step each time.</summary>
         private const double Rounding = 1e-6;
 
+        /// <summary>
+        /// A snapshot of a few bytes moves every row that coasts, and replays every input. An honest server sends one in each tick, so
+        /// a session takes twice that many, and a minute's worth more.
+        /// </summary>
+        private const double MaxSnapshotsInTick = 2, SpareSnapshotSeconds = 60;
+
         private readonly Connection connection;
         private readonly Callbacks callbacks;
         private readonly Action<Happening> deliver;
@@ -22,7 +29,11 @@ namespace Deemster.Core
 
         /// <summary>The time of the last update in seconds, and how much of the client's present step had passed by then.</summary>
         private double time, phase;
-        private long updates;
+        private long updates, snapshots;
+
+        /// <summary>When it began by the game's clock, and its age by the real one, in case the game's has stood still.</summary>
+        private readonly double began;
+        private readonly Stopwatch age = Stopwatch.StartNew();
 
         /// <summary>The connection is another session's by now, so nothing of this one may be sent.</summary>
         private bool superseded;
@@ -32,7 +43,7 @@ namespace Deemster.Core
             this.connection = connection;
             this.callbacks = callbacks;
             this.deliver = deliver;
-            time = now;
+            time = began = now;
             Schema = new Schema(welcome);
             World = new World(Schema, Schema.Whole(welcome["peer"], 1, int.MaxValue));
             teller = new Teller(World, this, Schema.TickRate);
@@ -70,6 +81,11 @@ namespace Deemster.Core
             if (!World.Apply(snapshot))
             {
                 return;
+            }
+            var seconds = Math.Max(now - began, age.Elapsed.TotalSeconds);
+            if (++snapshots > (MaxSnapshotsInTick * seconds + SpareSnapshotSeconds) * Schema.TickRate)
+            {
+                throw new MalformedException("the server sends far more snapshots than it has ticks");
             }
             Version++;
             Frames.Take(Header, now);
