@@ -101,7 +101,7 @@ func TestClientsOutlastADeployThatTheyFitAndAreStoppedByOneThatTheyDoNot(t *test
 	}
 	open := func() *browsertest.Page {
 		page := browsertest.Open(t, "http://"+config.Listen, browsertest.Viewport{Width: 100, Height: 100})
-		page.AllowErrors("WebSocket connection to")
+		page.AllowErrors(`has no field "hp"; it has health, gems`, "WebSocket connection to")
 		return page
 	}
 	deploy(firstRelease)
