@@ -180,6 +180,10 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 	for range 10 {
 		ticks()
 	}
-	wantSame(t, "allocations in 30 ticks", testing.AllocsPerRun(10, ticks), 0)
+	var counts []float64
+	for range 10 {
+		counts = append(counts, testing.AllocsPerRun(1, ticks))
+	}
+	wantSame(t, "the fewest allocations in 30 ticks", slices.Min(counts), 0) // NATS's server is linked in, and allocates every second
 	wantSame(t, "audit", refusalsOf(room), nil)
 }
