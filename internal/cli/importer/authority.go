@@ -31,13 +31,15 @@ type authorities struct {
 
 	// given has the nodes that a call gives away, and takenBack those that a call gives to the host, in an unknown order.
 	given, takenBack map[*manifest.Node]bool
+	// reached has the nodes that each call decides about.
+	reached map[Finding][]*manifest.Node
 	// lost has the calls that could not be followed, each of which may give away any node.
 	lost []Finding
 }
 
 func readAuthorities(m *manifest.Manifest, project fs.FS) *authorities {
 	a := &authorities{m: m, bases: map[string]string{}, classes: map[string]string{},
-		given: map[*manifest.Node]bool{}, takenBack: map[*manifest.Node]bool{}}
+		given: map[*manifest.Node]bool{}, takenBack: map[*manifest.Node]bool{}, reached: map[Finding][]*manifest.Node{}}
 	a.read(project, ".", nil)
 	for _, g := range a.grants {
 		if followed := a.apply(g); !followed && !g.toHost {
@@ -93,7 +95,7 @@ func (a *authorities) read(project fs.FS, name string, parents []fs.FileInfo) {
 }
 
 func (a *authorities) readFile(project fs.FS, name string) {
-	if !slices.Contains([]string{".gd", ".cs", ".tscn"}, path.Ext(name)) {
+	if !slices.Contains([]string{".gd", ".cs", ".tscn", ".tres"}, path.Ext(name)) {
 		return
 	}
 	file := "res://" + name
@@ -102,7 +104,7 @@ func (a *authorities) readFile(project fs.FS, name string) {
 	switch {
 	case err != nil:
 		a.lost = append(a.lost, Finding{File: file, Text: printable(err.Error())})
-	case path.Ext(name) != ".tscn":
+	case path.Ext(name) == ".gd" || path.Ext(name) == ".cs":
 		a.readScript(file, source)
 	case strings.Contains(source, "set_multiplayer_authority"):
 		a.lost = append(a.lost, Finding{File: file, Text: "set_multiplayer_authority in a built-in script, which is not read"})
@@ -180,15 +182,35 @@ func (a *authorities) applyAt(g grant, scene *manifest.Scene, from string) (foll
 		isKept := slices.ContainsFunc(g.kept, func(later grant) bool {
 			return later.target != nil && later.target.scene == g.target.scene && later.target.variable == g.target.variable && reaches(later, node.Path)
 		})
-		switch {
-		case !reaches(g, node.Path) || isKept:
-		case !g.toHost:
-			a.given[&scene.Nodes[i]] = true
-		default:
-			a.takenBack[&scene.Nodes[i]] = true
+		if reaches(g, node.Path) && !isKept {
+			a.note(g, &scene.Nodes[i])
 		}
 	}
 	return exists && !reachesSpawns
+}
+
+func (a *authorities) note(g grant, node *manifest.Node) {
+	a.reached[g.call] = append(a.reached[g.call], node)
+	if !g.toHost {
+		a.given[node] = true
+	}
+	if g.toHost || g.toConstant {
+		a.takenBack[node] = true
+	}
+}
+
+// unclear returns the calls that leave it open who has a synchronizer or a spawner.
+func (a *authorities) unclear() []Finding {
+	disputed := func(node *manifest.Node) bool {
+		return a.given[node] && a.takenBack[node] && (node.Synchronizer != nil || node.Spawner != nil)
+	}
+	calls := slices.Clone(a.lost)
+	for _, g := range a.grants {
+		if slices.ContainsFunc(a.reached[g.call], disputed) && !slices.Contains(a.lost, g.call) {
+			calls = append(calls, g.call)
+		}
+	}
+	return calls
 }
 
 func isUnder(node, top string) bool { return top == "." || strings.HasPrefix(node, top+"/") }

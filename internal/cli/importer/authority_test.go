@@ -34,7 +34,12 @@ func listed(t *testing.T, files map[string]string, more ...manifest.Node) string
 		must(t, os.Symlink(filepath.Join(elsewhere, entry.Name()), filepath.Join(project, entry.Name())))
 	}
 	var found []string
-	for _, section := range importer.Findings(&manifest.Manifest{Scenes: map[string]*manifest.Scene{"res://hero.tscn": hero}}, project) {
+	mentioned := map[string]bool{}
+	sections := importer.Findings(&manifest.Manifest{Scenes: map[string]*manifest.Scene{"res://hero.tscn": hero}}, project)
+	for i, section := range sections {
+		if strings.Contains(section.Heading, "does not tell") && len(sections[i+1].Findings) == 0 {
+			t.Errorf("no call is named as the cause of a doubt in %v", files)
+		}
 		for _, finding := range section.Findings {
 			name := finding.Node
 			if strings.HasPrefix(finding.Text, "skin") {
@@ -43,9 +48,15 @@ func listed(t *testing.T, files map[string]string, more ...manifest.Node) string
 			if strings.Contains(section.Heading, "does not tell") {
 				name += "?"
 			}
-			if finding.Node != "" {
+			if finding.Node != "" && !strings.Contains(section.Heading, "seem to stay") {
 				found = append(found, name)
 			}
+			mentioned[finding.Node] = true
+		}
+	}
+	for _, path := range synchronizers {
+		if len(found) > 0 && !mentioned[path] {
+			t.Errorf("%s is not mentioned, though %v gives nodes away", path, files)
 		}
 	}
 	return strings.Join(found, " ")
@@ -67,6 +78,7 @@ func wantTheEnginesAuthorities(t *testing.T, g *enginetest.Godot) {
 		`get_node("Arm").get_node(^"../Score").SET(7)`,
 		"var sync: Node = $\"Arm/Aim\"\n\tsync.SET(7)",
 		"SET(7)\n\t$Score.SET(1)",
+		"const HOST := 1\n\tconst GUEST: int = 7\n\t$Move.SET(GUEST)\n\t$Score.SET(HOST)",
 		"if name != \"1\":\n\t\tSET(7)\n\t$Arm.SET(MultiplayerPeer.TARGET_PEER_SERVER)\n\t$Move.SET(1)",
 	} {
 		source := "extends Node\n@onready var aim := $Arm/Aim\nfunc _ready():\n\t" + strings.ReplaceAll(body, "SET", "set_multiplayer_authority") + "\n"
@@ -113,6 +125,8 @@ func TestAuthorityIsFollowedOrSaidToBeUnknown(t *testing.T) {
 		{"arm.gd", "func _ready():\n\tget_parent().SET(id)", "Move Score Arm/Aim", []manifest.Node{{Path: "Arm", Script: "res://arm.gd"}}},
 		{"hero.gd", "func _ready():\n\tSET(id)\n\tif safe:\n\t\t$Score.SET(1)", "Move Arm/Aim Score?", nil},
 		{"hero.gd", "func _ready():\n\tif a:\n\t\t$Move.SET(id)\n\telse:\n\t\t$Move.SET(1)", "Move?", nil},
+		{"hero.gd", "func _ready():\n\t$Move.SET(id)\n\t$Score.SET(Net.HOST_ID)", "Move Score?", nil},
+		{"hero.gd", "func _ready():\n\t$Score.SET(1)\n\tSET(id)", "Move Arm/Aim Score?", nil},
 		{"hero.gd", "var node = $Move\nfunc give(node):\n\tnode.SET(id)", unknown, nil},
 		{"hero.gd", "var a = b\nvar b = a\nfunc give():\n\ta.SET(id)", unknown, nil},
 		{"hero.gd", "func give():\n\tget_node(path).SET(id)", unknown, nil},
@@ -122,6 +136,12 @@ func TestAuthorityIsFollowedOrSaidToBeUnknown(t *testing.T) {
 		{"hero.gd", "func give():\n\t$Arm.add_child(gun)\n\t$Arm.SET(id)", "Arm/Aim Move? Score?", nil},
 		{"hero.gd", "func _enter_tree():\n\t$Arm.SET(id)", "Arm/Aim", []manifest.Node{spawner}},
 		{"hero.gd", "func _enter_tree():\n\t$Move.SET(id)\n\t$Gun.SET(id)", "Move Move:skin", []manifest.Node{spawner}},
+		{"hero.gd", "func give():\n\tplayers.get_node(str(id)) \\\n\t\t.SET(id)", unknown, nil},
+		{"hero.gd", "func give():\n\t$Score.SET(1, false); $Move.SET(id)", unknown, nil},
+		{"hero.gd", "func give():\n\tSET.call_deferred(id)\n\t$Score.SET(1)", "Move Arm/Aim Score?", nil},
+		{"hero.gd", "@export var target: Node\nfunc give():\n\tif not target: target = $Move\n\ttarget.SET(id)", unknown, nil},
+		{"Arm.cs", "Node node = GetNode(\"Aim\");\npublic void Give(Node node) {\n  node.SetMultiplayerAuthority(id);\n}", unknown, []manifest.Node{{Path: "Arm", Script: "res://Arm.cs"}}},
+		{"gun.tres", `script/source = "SET(id)"`, unknown, nil},
 		{"loose.gd", "func _ready():\n\tSET(id)", unknown, nil},
 		{"hero.tscn", `script/source = "SET(id)"`, unknown, nil},
 		{".git/old.gd", "SET(id)", "", nil},

@@ -57,13 +57,16 @@ func exposed(m *manifest.Manifest, project fs.FS) []Section {
 		sections = append(sections, section(properties[client], "The import found no synced property that a player can set.",
 			"A script gives a player the authority over these properties, so it can set them to anything. If a lie would break the game, let the server own it:"))
 	}
-	if len(properties[maybeClient]) == 0 {
-		return sections
+	if len(properties[maybeClient]) > 0 {
+		sections = append(sections,
+			section(properties[maybeClient], "",
+				"The scripts' text does not tell who has the authority over these properties. Only if that is a player can it set them:"),
+			section(a.unclear(), "", "The import could not tell which nodes are given away here:"))
 	}
-	sections = append(sections, section(properties[maybeClient], "",
-		"The scripts' text does not tell who has the authority over these properties. Only if that is a player can it set them:"))
-	if len(a.lost) > 0 {
-		sections = append(sections, section(a.lost, "", "The import could not tell which nodes are given away here:"))
+	// Text cannot show every node that a running game puts in a call's reach, so no property goes unmentioned.
+	if len(properties[hostOnly]) > 0 && len(a.given) > 0 {
+		sections = append(sections, section(properties[hostOnly], "",
+			"These properties seem to stay the host's. Check any whose node your code puts under one that it then gives to a player:"))
 	}
 	return sections
 }

@@ -14,6 +14,10 @@ type grant struct {
 	// target is nil if the text does not tell.
 	target            *target
 	toHost, recursive bool
+	// isDirect is false for a call that may run later, as through call_deferred.
+	isDirect bool
+	// toConstant says that the id is a constant whose value is not known. That may well be the host's.
+	toConstant bool
 	// function has the lines from the function's first to the call's.
 	function []string
 	// kept has the calls that are sure to follow this one, and give a node back to the host.
@@ -29,10 +33,12 @@ type target struct {
 var (
 	authorityName = regexp.MustCompile(`set_multiplayer_authority|SetMultiplayerAuthority`)
 	authorityCall = regexp.MustCompile(`^\s*(?:func \w+\(\)[^:]*:\s*)?(.*?)(?:` + authorityName.String() + `)(?:\((.*)\);?\s*$)?`)
-	hostArgument  = regexp.MustCompile(`^\s*(1|MultiplayerPeer\.TARGET_PEER_SERVER)\s*(,|$)`)
+	hostID        = regexp.MustCompile(`^(1|MultiplayerPeer\.(TARGET_PEER_SERVER|TargetPeerServer))$`)
+	constantName  = regexp.MustCompile(`^(\w+\.)*[A-Z][A-Z0-9_]+$`)
 	notRecursive  = regexp.MustCompile(`,\s*false\s*$`)
 	functionStart = regexp.MustCompile(`^\s*(?:@\w+(?:\([^)]*\))?\s+|static\s+)*func\s+\w|^\s*(?:public|private|protected|internal)\b.*\(`)
 	comment       = regexp.MustCompile(`("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?:#|//).*`)
+	continuation  = regexp.MustCompile(`[\\.]\s*\n|\n\s*\.`)
 	returns       = regexp.MustCompile(`\b(return|continue|break|await)\b`)
 )
 
@@ -52,24 +58,39 @@ func grantsIn(file, source string) (grants []grant) {
 		if call == nil {
 			continue
 		}
+		isAlone := len(authorityName.FindAllString(line, 2)) == 1
+		id, _, _ := strings.Cut(call[2], ",")
+		id = constantIn(source, strings.TrimSpace(id))
 		g := grant{
 			call:      Finding{File: file, Line: i + 1, Text: printable(strings.TrimSpace(line))},
-			toHost:    hostArgument.MatchString(call[2]),
+			toHost:    isAlone && hostID.MatchString(id),
+			isDirect:  call[2] != "",
 			recursive: !notRecursive.MatchString(call[2]),
 			function:  lines[start : i+1],
 		}
+		g.toConstant = !g.toHost && constantName.MatchString(id)
 		inInnerClass := path.Ext(file) == ".gd" && indentOf(lines[start]) > 0
-		if !inInnerClass {
+		isContinued := continuation.MatchString(lines[max(i-1, 0)] + "\n" + line)
+		if !inInnerClass && !isContinued && isAlone {
 			g.target = scope{file, source, strings.Join(lines[start:i], "\n")}.resolve(call[1], 0)
 		}
 		for j, earlier := range grants {
-			if g.toHost && earlier.call.Line > start && alwaysReachesLast(lines[earlier.call.Line-1:i+1]) {
+			if g.toHost && earlier.isDirect && earlier.call.Line > start && alwaysReachesLast(lines[earlier.call.Line-1:i+1]) {
 				grants[j].kept = append(grants[j].kept, g)
 			}
 		}
 		grants = append(grants, g)
 	}
 	return grants
+}
+
+// constantIn returns the value of a constant that a script declares once, or else the name.
+func constantIn(source, name string) string {
+	declaration := regexp.MustCompile(`\bconst\s+(?:\w+\s+)?` + regexp.QuoteMeta(name) + `\s*(?::[\w ]*)?=\s*([^;\r\n]*)`)
+	if found := declaration.FindAllStringSubmatch(source, 2); len(found) == 1 {
+		return strings.TrimSpace(found[0][1])
+	}
+	return name
 }
 
 // mayReachAdded reports whether the call may reach nodes that its function has just added, which no scene has there.
@@ -138,15 +159,18 @@ func (s scope) resolve(expression string, depth int) *target {
 // valueOf returns the one expression that a variable is given, or else something that does not resolve.
 func (s scope) valueOf(name string) string {
 	const unknown = "?"
-	if regexp.MustCompile(`\bfor\s+` + name + `\b|\bfunc\b.*[(,]\s*` + name + `\b`).MatchString(s.function) {
-		return unknown
+	if regexp.MustCompile(`\bfor\s+` + name + `\b|\bfunc\b.*[(,]\s*` + name + `\b|[(,]\s*[\w<>]+\s+` + name + `\b`).MatchString(s.function) {
+		return unknown // it is a loop's variable or an argument
+	}
+	if regexp.MustCompile(`(@export|\[Export)[^\n=]*\s+[^\n=]*\b` + name + `\b`).MatchString(s.source) {
+		return unknown // a scene may give it another value
 	}
 	text := s.source
 	if regexp.MustCompile(`\bvar\s+` + name + `\b`).MatchString(s.function) {
 		text = s.function
 	}
 	values := regexp.MustCompile(`(?m)^.*?\b`+name+`\s*(?::[\w. ]*)?=([^=].*)`).FindAllStringSubmatch(text, 2)
-	if len(values) != 1 || strings.Contains(values[0][0], "@export") { // a scene may give that another
+	if len(values) != 1 {
 		return unknown
 	}
 	return strings.TrimRight(values[0][1], ";\r ")
