@@ -158,7 +158,11 @@ func loadSchema(ctx context.Context, dir, server, player string) (schema wire.Sc
 	case err != nil:
 		return schema, fmt.Errorf("the definitions do not load:\n%w", err)
 	case len(set) == 0:
-		return askProgram(ctx, dir, "go", "run", ".")
+		schema, err = askProgram(ctx, dir, "go", "run", ".")
+		if below, _ := fs.Glob(os.DirFS(dir), "*/*_def.json"); err != nil && len(below) > 0 {
+			err = fmt.Errorf("%w\nFor a gateway's game, name the folder of its definition files: %s", err, filepath.Join(dir, filepath.Dir(below[0])))
+		}
+		return schema, err
 	case set[player] == nil:
 		return schema, fmt.Errorf("%s has no %s_def.json, for the players' bodies: name their type with --player", dir, player)
 	}

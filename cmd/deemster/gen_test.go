@@ -32,6 +32,9 @@ func TestGenWritesTheSameForAGatewayAsForItsFolder(t *testing.T) {
 	if _, err := run(t, "gen", dir); err == nil || !strings.Contains(err.Error(), "--player") {
 		t.Errorf("with no type for the bodies: %v", err)
 	}
+	if _, err := run(t, "gen", filepath.Dir(dir), "--cs", filepath.Join(dir, "Types.cs")); err == nil || !strings.HasSuffix(err.Error(), "files: "+dir) {
+		t.Errorf("in the folder above: %v", err)
+	}
 	g := gatewaytest.Start(t, gateway.Config{Dir: dir, Player: "hero"})
 	writeText(t, file, strings.Replace(hero, "NAME", "duck", 1)) // which changes no table
 	g.WaitLog("the definitions were reloaded")

@@ -33,11 +33,12 @@ func newRoot() *cobra.Command {
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { cmd.SilenceUsage = true },
 	}
 	godot := &cobra.Command{
-		Use:     "godot",
-		Short:   "Work with a Godot project",
-		Example: "  deemster godot import ./game -o godot.json",
-		Args:    cobra.NoArgs, // cobra refuses an unknown subcommand only for a command that runs
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:        "godot",
+		SuggestFor: []string{"import", "addon"},
+		Short:      "Work with a Godot project",
+		Example:    "  deemster godot import ./game -o godot.json",
+		Args:       cobra.NoArgs, // cobra refuses an unknown subcommand only for a command that runs
+		RunE:       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	godot.AddCommand(newImport(), newAddon(), newDock())
 	root.AddCommand(newNew(), newDev(), newGen())

@@ -164,10 +164,11 @@ func (w *csWorld) prediction(t wire.ObjectType) {
 
 	m := &w.methods
 	m.line("")
-	m.summary("Runs the player's body ahead with its controls. The step also gets the seconds of a tick, and has to compute what the worker's does.")
-	m.line("        public static void %s(this %s objects, global::System.Action<%s, %s, double> step) =>",
+	m.summary("Runs the player's body ahead with its controls. The step also gets the seconds of a tick, and has to compute what the worker's does. Null stops that.")
+	m.line("        public static void %s(this %s objects, global::System.Action<%s, %s, double>? step) =>",
 		w.members.take("Predict"+stem), csObjects, w.prefix+body, w.prefix+controls)
-	m.line("            objects.Predict((body, controls, delta) => step(new %s(body), new %s(controls), delta));", w.prefix+body, w.prefix+controls)
+	m.line("            objects.Predict(step == null ? default(%sBodyStep) : (body, controls, delta) => step(new %s(body), new %s(controls), delta));",
+		ours, w.prefix+body, w.prefix+controls)
 }
 
 // getters ends a struct with a member for each property.

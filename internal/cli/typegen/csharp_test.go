@@ -39,8 +39,6 @@ func TestCSharpCompilesWithoutAWarningAndPlays(t *testing.T) {
 	names := slices.Concat(hostile, hostileToCSharp)
 	hostileYard := namedObjects(names...)
 	hostileYard.Objects[0].Input = hostileYard.Objects[0].Fields
-	stepped := describeYard(t)
-	stepped.Objects[1].Input = []wire.Field{{Name: "jump", Press: true, Type: wire.Type{Kind: "bool"}}}
 	hostileGame := named(names...)
 	for i, name := range names {
 		hostileGame.Events[0].Fields[i].Type = wire.Type{Kind: "struct", Name: name, Fields: []wire.Field{{Name: name, Type: wire.Type{Kind: "int"}}}}
@@ -51,7 +49,7 @@ func TestCSharpCompilesWithoutAWarningAndPlays(t *testing.T) {
 	for namespace, schema := range map[string]wire.Schema{
 		"Awkward": describe(t, awkwardGame()), "Hostile.Game": named(names...), "Hostile.Nested": hostileGame, "Lookalikes": lookalikes(), "Empty": {}, "Large": largeGame(),
 		"Served": wire.Describe(roomtest.Core(awkwardGame())),
-		"Yard":   stepped, "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
+		"Yard":   describeYard(t), "Hostile.Yard": hostileYard, "EmptyYard": {Objects: []wire.ObjectType{{Name: "rock"}}}, "LargeYard": largeYard(),
 		"OldYard": {Objects: []wire.ObjectType{{Name: "crate", Fields: []wire.Field{{Name: "open", Type: wire.Type{Kind: "int"}}}}}},
 	} {
 		files[namespace+".cs"], err = typegen.CSharp(schema, namespace)
@@ -61,6 +59,9 @@ func TestCSharpCompilesWithoutAWarningAndPlays(t *testing.T) {
 	const yaw = "/// <summary>Its owner reports it. At least -4. At most 4.</summary>\n        public float Yaw;"
 	if text := string(files["Yard.cs"]) + string(files["Awkward.cs"]); !strings.Contains(text, gold) || !strings.Contains(text, yaw) {
 		t.Errorf("a comment is missing:\n%s", text)
+	}
+	if strings.Contains(string(files["Yard.cs"]), "1e+09") {
+		t.Error("a control that is a bool has bounds")
 	}
 	program := dotnettest.Compile(t, files)
 

@@ -36,6 +36,7 @@ type (
 		Score  int64 `deemster:"min=0,max=1000"`
 		Since  time.Time
 		Last   Walk
+		Rank   Ranked[geom.Vec2]
 		Secret int `deemster:"see=nobody"`
 	}
 	Deemster struct{}
@@ -50,7 +51,8 @@ type (
 		Class int
 		Items deemster.Map[string, Item]
 	}
-	Signal struct{ To string }
+	Signal        struct{ To string }
+	Ranked[T any] struct{ Of T }
 )
 
 func awkwardGame() *deemster.Game {

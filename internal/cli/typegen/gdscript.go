@@ -57,7 +57,7 @@ func GDScript(schema wire.Schema, class string) ([]byte, error) {
 	out.line("\n%s", &w.signals)
 	out.line("# Unlike _init, this still runs when a script that extends the room has its own.")
 	out.line("@warning_ignore(\"unused_private_class_variable\")\nvar _connected: int = event_received.connect(_on_event)")
-	out.line("%s", expectation("self", wire.Schema{Tables: g.tables, Requests: slices.Concat(g.inputs, g.requests), Events: g.events}))
+	out.line("%s", expectation("self", wire.Schema{Tables: asSent(g.tables), Requests: asSent(slices.Concat(g.inputs, g.requests)), Events: asSent(g.events)}))
 	out.line("%s\n\nfunc _on_event(_event: StringName, _values: Dictionary, _from: int) -> void:", &w.methods)
 	out.line("\tmatch _event:\n%s\t\t_:\n\t\t\tpass # the server is newer than this file", &w.dispatch)
 	return []byte(out.String() + w.classes.String() + "\n\n" + gdScriptBase), nil
@@ -67,6 +67,26 @@ func GDScript(schema wire.Schema, class string) ([]byte, error) {
 func expectation(room string, schema wire.Schema) string {
 	text, _ := json.Marshal(schema) // it has come from JSON
 	return "@warning_ignore(\"unused_private_class_variable\")\nvar _expected: bool = " + room + "._fit.expect(" + string(text) + ")"
+}
+
+// asSent returns a copy without what only a game's source tells, so that a running server gives the same script.
+func asSent(structs []wire.Struct) []wire.Struct {
+	structs = slices.Clone(structs)
+	for i := range structs {
+		structs[i].Fields = typeAsSent(wire.Type{Fields: structs[i].Fields}).Fields
+	}
+	return structs
+}
+
+func typeAsSent(t wire.Type) wire.Type {
+	t.Name, t.Time, t.Fields = "", false, slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type = typeAsSent(t.Fields[i].Type)
+	}
+	if t.Item != nil {
+		t.Item = new(typeAsSent(*t.Item))
+	}
+	return t
 }
 
 type gdScript struct {

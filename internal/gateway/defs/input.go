@@ -115,6 +115,8 @@ func (f *file) control(n *node) Control {
 		f.fail(n.keyAt, `the control %q needs a "type" other than any, or "press": true`, n.key)
 	case (c.Press || c.Rewind > 0) && c.Kind != Bool:
 		f.fail(n.keyAt, `"press" and "rewind" fit a bool, and %q is a %s`, n.key, c.Kind)
+	case c.Kind == Bool || c.Kind == String:
+		c.Min, c.Max = untyped.Min, untyped.Max
 	case c.checkNumbers(c.Zero()) != nil:
 		f.fail(n.keyAt, "the bounds of %q have to allow zero, which it is while its player sends nothing", n.key)
 	}

@@ -43,6 +43,8 @@ internal static class Play
         Check.Sequence(count.Items[0].Value.Sizes, hat.Sizes);
         Check.Equal((me.State.Self, me.State.Script.Single().Class), (me.Id, "cape"));
 
+        Check.Equal(new RankedVec2().Of.X, 0);
+
         var row = me.Shown;
         row.Steam = ulong.MaxValue;
         row.Worn = count.Items[0].Value;
@@ -70,6 +72,9 @@ internal static class Play
         me.ReportLook(new Vec2(0.5, 0));
         Check.Until(() => me.State.Class == "left" && me.State.Look.X == 0.5 && heard.Contains("true"), room.Update);
         Check.Equal(heard, "hello (1, 2, 3) 7;true True;");
+        objects.PredictPlayer(null);
+        me.Object.Hold(new() { ["jump"] = true });
+        Check.True(Settle(room, objects.ActOpen(crate.Object)).Ok);
 
         OldYard.GameWorld.AsCrate(crate.Object);
         room.Update();

@@ -3,6 +3,7 @@ package wire
 import (
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/deemster/deemster/internal/core/schema"
@@ -120,10 +121,13 @@ func DescribeSource(game *world.Game) Schema {
 	return s
 }
 
+// qualifier matches the package that Go names before a type argument, as in Standing[main.Entry].
+var qualifier = regexp.MustCompile(`[^\[\],* ]*\.`)
+
 func (t *Type) addSource(source *schema.Type) {
 	t.Time = source.Kind == schema.Time
 	if source.Kind == schema.Struct {
-		t.Name = source.Name()
+		t.Name = qualifier.ReplaceAllString(source.Name(), "")
 	}
 	for i, f := range t.Fields {
 		t.Fields[i].Type.addSource(f.Go.Type)
