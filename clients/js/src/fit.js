@@ -155,10 +155,8 @@ export class Fit {
     this.use(name);
     const fields = fieldsOf(this.#present.get(name));
     const spelling = new Spelling(name, fields, this.#report);
-    const miss = (/** @type {string} */ field) => {
-      spelling.complain(field);
+    const miss = (/** @type {string} */ field) =>
       this.#stop(`it reads "${field}" of the ${name}, which has no such field; it has ${spelling.list}`);
-    };
     // One callback takes all events, and may well look for a field that an event has never had.
     const isRow = name.startsWith("table ");
     const getters = isRow ? {} : { ...spelling.getters };
@@ -182,8 +180,12 @@ export class Fit {
     const known = new Set(tables.flatMap(([, shape]) => fieldsOf(shape)));
     return tripwire((key) => {
       if (known.has(key)) return;
-      if (FIELD.test(key)) miss(key);
-      else spelling.check(key);
+      if (FIELD.test(key)) {
+        spelling.complain(key);
+        miss(key);
+      } else {
+        spelling.check(key);
+      }
     });
   }
 }

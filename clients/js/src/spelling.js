@@ -34,7 +34,7 @@ export class Spelling {
     this.#name = name;
     this.#report = report;
     this.list = fields.join(", ") || "none";
-    const likely = fields.flatMap(respell).filter((key) => !fields.includes(key) && !PROBE.test(key));
+    const likely = fields.flatMap(respell).filter((key) => !fields.includes(key));
     /**
      * Getters for the likely mistakes, which are not enumerable. They suit an object that has to keep its prototype.
      * @type {PropertyDescriptorMap}
@@ -51,7 +51,8 @@ export class Spelling {
    * @param {string} key
    */
   check(key) {
-    if (/^([a-z][a-z0-9]*)?[A-Z]/.test(key) && !PROBE.test(key)) this.complain(key);
+    const hasCapital = /^([a-z][a-z0-9]*)?[A-Z]/.test(key);
+    if (Object.hasOwn(this.getters, key) || (hasCapital && !PROBE.test(key))) this.complain(key);
   }
 
   /**

@@ -20,6 +20,17 @@ test("a row names its fields once for each name that is mistyped, and the page p
   assert.deepEqual([complaints(rig), rig.room.status], [wanted, "connected"]);
 });
 
+test("a field in camelCase is a mistake even if it looks like a library's probe", () => {
+  const rig = playing({
+    ...welcome,
+    events: [{ name: "Seen", fields: [{ name: "is_alive", type: { kind: "bool" } }] }],
+  });
+  rig.room.on("event", (_, value) => value.isAlive);
+  rig.tick({ step: 2, deferrals: [[0, true]] });
+  for (let step = 3; step < 12; step++) rig.tick({ step });
+  assert.deepEqual(complaints(rig), ['the event Seen has no field "isAlive"; it has is_alive']);
+});
+
 test("a page that is stopped for a name is told the names that there are", () => {
   const rig = playing();
   assert.equal(rig.room.entity(1).state.score, undefined);
