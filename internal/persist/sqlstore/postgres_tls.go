@@ -13,7 +13,7 @@ import (
 	"github.com/deemster/deemster/internal/transport/trust"
 )
 
-var errExposed = errors.New("refused to connect unencrypted to a public address: turn on TLS in PostgreSQL, or give the address sslmode=disable")
+var errExposed = errors.New("refused to connect unencrypted to a public address: if PostgreSQL has no TLS, turn that on, or give the address sslmode=disable")
 
 // guardPassword has a server at a public address prove its name over TLS before the password leaves. By default the
 // driver takes any certificate, and goes on in the clear whenever TLS has failed. An sslmode that rules out either TLS or
