@@ -11,8 +11,9 @@ export PATH := $(PATH):$(CACHE)/bin
 # These run without the race detector, which makes them several times slower. They are simulations on one goroutine, or
 # programs on top of the packages that do run under it. `make test PLAIN=` spares none.
 PLAIN ?= ./bench/... ./examples/... ./cmd/... ./internal/cli/... ./clients/godot ./clients/js ./deemstertest ./geom \
-	./internal/testkit/simtest ./internal/testkit/doctest ./internal/protocol/native ./internal/protocol/godot/adapter \
-	./internal/protocol/godot/level ./internal/transport/enet ./internal/persist/save
+	./check ./seat ./internal/testkit/simtest ./internal/testkit/doctest ./internal/testkit/fakegodot ./internal/gateway/defs \
+	./internal/protocol/native ./internal/protocol/native/wire ./internal/protocol/native/mirror ./internal/protocol/godot/... \
+	./internal/transport/enet/... ./internal/persist/save ./internal/core/interest
 
 # The Go tests of the C# client have a target of their own.
 csharp = $(shell go list ./clients/csharp)
@@ -20,14 +21,14 @@ chosen = $(filter-out $(csharp),$(or $(shell go list $(PKGS)),$(error PKGS names
 spared = $(if $(PLAIN),$(shell go list $(PLAIN)))
 
 # The checks need nothing that a debugger reads. What they build in turn inherits the flags, and so shares the cache.
-test-plain test-race test-csharp compile-race lint typecheck cross: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
-test-race compile-race: export CGO_ENABLED := 1
+test-plain test-race test-csharp lint typecheck cross: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
+test-race: export CGO_ENABLED := 1
 
 # SQLite and its C library are translated C, whose memory is outside Go's heap, where the race detector does not look.
 # Instrumented, they would only be several times slower. The driver around them is instrumented.
 race = -race $(foreach translated,modernc.org/sqlite/lib modernc.org/libc/...,-gcflags='$(translated)=-race=false -dwarf=false')
 
-.PHONY: test test-plain test-race compile-race test-js test-csharp programs compiler
+.PHONY: test test-plain test-race test-js test-csharp programs compiler
 .PHONY: lint lint-gdscript lint-js format-js lint-csharp format-csharp typecheck cross fuzz bench soak dist
 
 test: test-js test-csharp test-plain test-race
@@ -42,10 +43,6 @@ test-plain: programs
 
 test-race: programs compiler
 	@$(call go-test,$(filter-out $(spared),$(chosen)),$(race))
-
-# All that test-race compiles, without linking or running it.
-compile-race: compiler
-	go list $(race) -export -test -deps $(filter-out $(spared),$(chosen)) >/dev/null
 
 # OpenSSL is the DTLS client that is not ours.
 programs:
