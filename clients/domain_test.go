@@ -28,6 +28,7 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/tcpproxy"
 	"github.com/deemster/deemster/internal/transport/dtls"
@@ -74,7 +75,7 @@ func startPebble(t *testing.T) *authority {
 	https, err := tcpproxy.Listen("tcp", "")
 	must(t, err)
 	t.Cleanup(https.Close)
-	challenges := freeAddress(t)
+	challenges := porttest.Address(t)
 	portOf := func(address string) int { return int(netip.MustParseAddrPort(address).Port()) }
 
 	quiet, store := log.New(io.Discard, "", 0), db.NewMemoryStore()

@@ -21,6 +21,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/certtest"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/gatewaytest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/transport/trust"
 	"github.com/deemster/deemster/worker"
@@ -88,7 +89,7 @@ func TestOnePortTakesPlainClientsAndThoseThatPinItsCertificate(t *testing.T) {
 
 func TestAPinnedClientFollowsItsRoomToAnotherServer(t *testing.T) {
 	t.Parallel()
-	config, nats := certified(t), freeAddress(t)
+	config, nats := certified(t), porttest.Address(t)
 	config.Cluster.Address = "embedded://" + nats
 	a, pin := openPinned(t, "a", config)
 	enterByGo(t, a, a.Addr.String(), "a", "zone/north")

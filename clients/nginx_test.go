@@ -18,6 +18,7 @@ import (
 
 	"github.com/deemster/deemster/client"
 	"github.com/deemster/deemster/internal/testkit/certtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/transport/trust"
 )
 
@@ -31,7 +32,7 @@ func TestNginxAsTheManualHasIt(t *testing.T) {
 	}
 	config := saved(t)
 	config.Proxies = []string{"127.0.0.1"}
-	s, front, folder, identity := openRealm(t, "a", config), freeAddress(t), t.TempDir(), certtest.ECDSA(t)
+	s, front, folder, identity := openRealm(t, "a", config), porttest.Address(t), t.TempDir(), certtest.ECDSA(t)
 	key, err := x509.MarshalPKCS8PrivateKey(identity.Certificate.PrivateKey)
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))

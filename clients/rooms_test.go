@@ -3,13 +3,13 @@ package clients_test
 import (
 	"crypto/tls"
 	"fmt"
-	"net"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/internal/testkit/certtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/login"
@@ -56,20 +56,11 @@ func openRealm(t *testing.T, name string, config deemster.Config) *servetest.Ser
 	return servetest.Start(t, game, config)
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func TestRealClientsFindRoomsAndFollowThem(t *testing.T) {
 	for name, scheme := range map[string]string{"browser": "ws://", "godot-enet": "", "godot-wss": "wss://"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			saves, nats, identity := storetest.SQLite(t), freeAddress(t), certtest.ECDSA(t)
+			saves, nats, identity := storetest.SQLite(t), porttest.Address(t), certtest.ECDSA(t)
 			open := func(name, cluster string) *servetest.Server {
 				config := deemster.Config{Store: store.At(saves), Cluster: deemster.Cluster{Address: cluster + nats}}
 				if scheme == "wss://" {

@@ -3,11 +3,11 @@ package godot_test
 import (
 	_ "embed"
 	"fmt"
-	"net"
 	"testing"
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/godot"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/login"
@@ -79,12 +79,10 @@ func TestAStockClientPicksItsRoom(t *testing.T) {
 
 func TestAStockClientAsksWhereItsRoomIs(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, free.Close())
+	nats := porttest.Address(t)
 	saves := storetest.SQLite(t)
 	serve := func(name, scheme string) *servetest.Server {
-		cluster := deemster.Cluster{Address: scheme + free.Addr().String()}
+		cluster := deemster.Cluster{Address: scheme + nats}
 		return serveRooms(t, name, deemster.Config{Store: store.At(saves), Cluster: cluster})
 	}
 	host, friend, a := newGuest(t), newGuest(t), serve("a", "embedded://")

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/deemster/deemster/bench/internal/child"
 	"github.com/deemster/deemster/bench/internal/errand"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/internal/testkit/tcpproxy"
 )
@@ -58,6 +60,7 @@ type wire struct {
 type rig struct {
 	servers, nodes []*machine
 	wires          []wire
+	ports          []io.Closer
 	nowhere        *tcpproxy.Proxy
 	shop           *errand.Shop
 	// database is PostgreSQL's address with no proxy.
@@ -76,10 +79,15 @@ func startRig(o options) (r *rig, err error) {
 		return r, err
 	}
 	for i := range machinesOfEach {
+		address, hold, err := porttest.Reserve() // since each process of a machine takes the same port
+		if err != nil {
+			return r, err
+		}
+		r.ports = append(r.ports, hold)
 		label := fmt.Sprint("nats", i+1)
 		r.nodes = append(r.nodes, &machine{label: label, node: &nodeSetup{Name: label, Folder: filepath.Join(r.folder, label), Nowhere: r.nowhere.Host()}})
 		r.servers = append(r.servers, &machine{label: fmt.Sprint("server", i+1), server: &serverSetup{
-			Listen: "127.0.0.1:0", Shop: r.shop.URL, Plant: o.plant, Lease: o.lease, TickRate: tickRate, Logs: o.logs,
+			Listen: address, Shop: r.shop.URL, Plant: o.plant, Lease: o.lease, TickRate: tickRate, Logs: o.logs,
 		}})
 	}
 	for _, m := range r.nodes {
@@ -136,6 +144,9 @@ func (r *rig) close() {
 	}
 	for _, w := range r.wires {
 		w.Close()
+	}
+	for _, hold := range r.ports {
+		hold.Close()
 	}
 	if r.nowhere != nil {
 		r.nowhere.Close()
@@ -202,9 +213,6 @@ func (r *rig) heard(m *machine, told report) {
 		return
 	}
 	m.up = true
-	if m.server != nil {
-		m.server.Listen = told.Address // the next process takes the same port
-	}
 	for _, w := range r.wires {
 		if w.to == m && w.from.node != nil {
 			w.Redirect(told.Route)

@@ -2,7 +2,6 @@ package csharp_test
 
 import (
 	"io/fs"
-	"net"
 	"path/filepath"
 	goruntime "runtime"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/internal/testkit/dotnettest"
 	"github.com/deemster/deemster/internal/testkit/netsim"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/internal/testkit/tcpproxy"
@@ -155,14 +155,7 @@ func checkPrivateFiles(t *testing.T, folder string, want int) {
 
 func TestAClusterSendsClientsOn(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	saves, nats := storetest.SQLite(t), listener.Addr().String()
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
+	saves, nats := storetest.SQLite(t), porttest.Address(t)
 	var addresses []string
 	for _, scheme := range []string{"embedded://", "nats://"} {
 		config := deemster.Config{Login: login.Guest{}, Store: store.At(saves), Cluster: deemster.Cluster{Address: scheme + nats}}

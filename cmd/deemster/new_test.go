@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/browsertest"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/pagetest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 )
 
@@ -55,13 +55,9 @@ type devGame struct {
 }
 
 func developNewGame(t *testing.T, original string) devGame {
-	free, err := net.Listen("tcp", "127.0.0.1:0") // since each restart has to have the same port
-	if err != nil {
-		t.Fatal(err)
-	}
 	ctx, stop := context.WithCancel(t.Context())
-	g := devGame{t, filepath.Join(t.TempDir(), "a copy"), free.Addr().String(), filepath.Join(t.TempDir(), "output"), make(chan error, 1), stop}
-	if err := errors.Join(free.Close(), os.CopyFS(g.dir, os.DirFS(original))); err != nil {
+	g := devGame{t, filepath.Join(t.TempDir(), "a copy"), porttest.Address(t), filepath.Join(t.TempDir(), "output"), make(chan error, 1), stop}
+	if err := os.CopyFS(g.dir, os.DirFS(original)); err != nil {
 		t.Fatal(err)
 	}
 	g.edit("game.go", "chestSize = 1.2", "chestSize = 99")

@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -156,15 +155,6 @@ func (w *windowsProcess) kill() {
 		w.t.Fatal(err)
 	}
 	<-w.ended
-}
-
-func freeAddress(t *testing.T) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer free.Close()
-	return free.Addr().String()
 }
 
 // saveAsNotepad gives the files that match the patterns Windows' line endings.

@@ -16,13 +16,14 @@ import (
 	"github.com/deemster/deemster/internal/protocol/godot/wire"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/guardtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/transport/link"
 )
 
 const pageScores = `document.getElementById("scores").textContent`
 
 func TestWineRunsTheStarter(t *testing.T) {
-	pc, home, address := newPC(t), t.TempDir(), freeAddress(t)
+	pc, home, address := newPC(t), t.TempDir(), porttest.Address(t)
 	dir := filepath.Join(home, "Zoë's games #1", "Gold-rush")
 	if out, err := run(t, "new", dir, "--library", "../.."); err != nil {
 		t.Fatalf("%v:\n%s", err, out)
@@ -79,7 +80,7 @@ func TestWineRunsTheStarter(t *testing.T) {
 
 // It follows the starter's test, whose build leaves little for the slower compiler under Wine.
 func TestWineMakesAGameAndRebuildsIt(t *testing.T) {
-	pc, home, address := newPC(t), t.TempDir(), freeAddress(t)
+	pc, home, address := newPC(t), t.TempDir(), porttest.Address(t)
 	clone, _ := filepath.Abs("../..")
 	pc.deemster(t, home, "new", `Zoë's games #1\Gold-rush`, "--library", onWindows(clone))
 	dir := filepath.Join(home, "Zoë's games #1", "Gold-rush")
@@ -134,7 +135,7 @@ func awaitNoChild(t *testing.T, pc pc) {
 }
 
 func TestWineRunsAGateway(t *testing.T) {
-	pc, dir, address := newPC(t), filepath.Join(t.TempDir(), "my world"), freeAddress(t)
+	pc, dir, address := newPC(t), filepath.Join(t.TempDir(), "my world"), porttest.Address(t)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -189,7 +190,7 @@ func sendThroughGuard(t *testing.T, address, text string, done func(echoed bool)
 }
 
 func TestWineRunsAGuard(t *testing.T) {
-	pc, address := newPC(t), freeAddress(t)
+	pc, address := newPC(t), porttest.Address(t)
 	everywhere := strings.TrimPrefix(address, "127.0.0.1") // as in the README, so it checks that its host is private
 	start := func(hostAt string) *windowsProcess {
 		return pc.start(t, pc.programs, pc.command(), "guard", "--listen", everywhere,
@@ -214,5 +215,5 @@ func TestWineRunsAGuard(t *testing.T) {
 
 	start(":{port}").fail("can be reached from outside")
 	awaitNoChild(t, pc)
-	pc.start(t, pc.programs, pc.command(), "guard", "--listen", address, "--host", freeAddress(t)).fail("nothing listens")
+	pc.start(t, pc.programs, pc.command(), "guard", "--listen", address, "--host", porttest.Address(t)).fail("nothing listens")
 }

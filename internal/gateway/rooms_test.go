@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -21,6 +20,7 @@ import (
 	"github.com/deemster/deemster/client"
 	"github.com/deemster/deemster/internal/gateway"
 	"github.com/deemster/deemster/internal/testkit/gatewaytest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/login"
 	"github.com/deemster/deemster/worker"
 )
@@ -147,9 +147,7 @@ func (r *rig) stopAside() func() bool {
 }
 
 func TestARoomMovesToAnotherGatewayOfTheCluster(t *testing.T) {
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	nats := free.Addr().String()
-	sure(free.Close())
+	nats := porttest.Address(t)
 	r := newRig(t, withRooms, func(config *gateway.Config) { config.Server.Cluster.Address = "embedded://" + nats })
 	p, h := r.enter("zone/north", login.NewGuestKey())
 	h.crate("box", 70, worker.Props{"gold": 1})

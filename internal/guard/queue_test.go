@@ -3,7 +3,6 @@ package guard_test
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"github.com/deemster/deemster/internal/serve/matchmaking"
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/guardtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/store"
 )
 
@@ -102,15 +102,14 @@ func TestABadQueueStopsAGuard(t *testing.T) {
 
 func TestRealEnginesQueueAtTwoGuardsAndMeetAtOne(t *testing.T) {
 	t.Parallel()
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	_ = free.Close()
+	nats := porttest.Address(t)
 	saves := filepath.Join(t.TempDir(), "guards.db")
 	script := string(must(os.ReadFile("../../godot/testdata/lobby.gd")))
 	var players []*enginetest.Godot
 	var logs []func() string
 	var joins []string
 	for _, scheme := range []string{"embedded://", "nats://"} {
-		config := queued("duel", deemster.Config{Store: store.At(saves), Drain: time.Nanosecond, Cluster: deemster.Cluster{Address: scheme + free.Addr().String()}})
+		config := queued("duel", deemster.Config{Store: store.At(saves), Drain: time.Nanosecond, Cluster: deemster.Cluster{Address: scheme + nats}})
 		config.Run = guardtest.Command("127.0.0.1")
 		g := guardtest.Start(t, config)
 		player := enginetest.Start(t, "testdata/empty")

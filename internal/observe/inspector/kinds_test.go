@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,6 +19,7 @@ import (
 	"github.com/deemster/deemster/internal/testkit/enginetest"
 	"github.com/deemster/deemster/internal/testkit/gatewaytest"
 	"github.com/deemster/deemster/internal/testkit/guardtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/login"
 	"github.com/deemster/deemster/store"
@@ -162,11 +162,10 @@ func newLeague() *deemster.Game {
 
 func TestThePageWithAClusterItsQueueAndItsJobs(t *testing.T) {
 	t.Parallel()
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	sure(free.Close())
+	nats := porttest.Address(t)
 	saves := filepath.Join(t.TempDir(), "league.db")
 	member := func(scheme string) *rig {
-		cluster := deemster.Cluster{Address: scheme + free.Addr().String()}
+		cluster := deemster.Cluster{Address: scheme + nats}
 		return startRig(t, newLeague(), deemster.Config{Login: byName, Store: store.At(saves), Cluster: cluster, Drain: time.Nanosecond, Lease: time.Minute})
 	}
 	first := member("embedded://")

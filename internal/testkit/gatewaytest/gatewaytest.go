@@ -9,6 +9,7 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/internal/gateway"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/store"
 )
@@ -28,7 +29,7 @@ type Gateway struct {
 func Start(t testing.TB, config gateway.Config) *Gateway {
 	t.Helper()
 	g := new(Gateway)
-	config.Secret, config.Workers = cmp.Or(config.Secret, Secret), cmp.Or(config.Workers, "127.0.0.1:0")
+	config.Secret, config.Workers = cmp.Or(config.Secret, Secret), cmp.Or(config.Workers, porttest.Address(t))
 	config.OnWorkers = func(addr netip.AddrPort) { g.Workers = "ws://" + addr.String() }
 	if config.Server.Store == nil {
 		config.Server.Store = store.At(filepath.Join(t.TempDir(), "world.db"))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 )
 
 // patience bounds each wait. It is far above what any takes, so that a busy machine fails no test.
@@ -76,7 +77,7 @@ func (s *Server) run(config deemster.Config, serve func(context.Context, deemste
 	t.Helper()
 	listening, done := make(chan netip.AddrPort), make(chan error, 1)
 	if config.Listen == "" {
-		config.Listen = "127.0.0.1:0"
+		config.Listen = porttest.Address(t) // so that a test can start another server there
 	}
 	config.OnListen = func(addr netip.AddrPort) { listening <- addr }
 	config.Audit = func(entry deemster.AuditEntry) {

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/deemster/deemster/internal/testkit/certtest"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 )
 
 // secret is in every password and token of these tests. NKey seeds start with SU.
@@ -186,8 +187,8 @@ func TestEmbedded(t *testing.T) {
 		t.Errorf("it listens at %v", at)
 	}
 
-	taken := must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	host := taken.Addr().String()
+	host := porttest.Address(t)
+	taken := must(net.Listen("tcp", host))(t)
 	newHost("A", "embedded://hush@"+host).refused(t, "listen")
 	taken.Close()
 	a := newHost("A", "embedded://hush@"+host).hold(1, "main").join(t, slow)

@@ -2,7 +2,6 @@ package served_test
 
 import (
 	"errors"
-	"net"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/store"
@@ -43,9 +43,7 @@ func TestAStopOrADrainAnswersWhatWaitsForItsSave(t *testing.T) {
 			case "one room":
 				r.kinds = nil
 			case "a drain":
-				free := must(net.Listen("tcp", "127.0.0.1:0"))
-				config.Cluster.Address, config.Drain = "embedded://"+free.Addr().String(), time.Nanosecond
-				sure(free.Close())
+				config.Cluster.Address, config.Drain = "embedded://"+porttest.Address(t), time.Nanosecond
 			}
 			game, ran := declare(r.kinds...), new(atomic.Int32)
 			game.SetTickRate(2) // so that the stop comes before the tick that would answer

@@ -2,12 +2,12 @@ package served_test
 
 import (
 	"fmt"
-	"net"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/deemster/deemster"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/internal/testkit/storetest"
 	"github.com/deemster/deemster/store"
@@ -19,8 +19,7 @@ func TestOneQueueSpansTheServersOnEachDatabase(t *testing.T) {
 	for name, address := range map[string]func(testing.TB) string{"SQLite": storetest.SQLite, "PostgreSQL": storetest.Postgres} {
 		t.Run(name, func(t *testing.T) {
 			r := newRealm(t, address(t))
-			free := must(net.Listen("tcp", "127.0.0.1:0"))
-			sure(free.Close())
+			nats := porttest.Address(t)
 			var servers []*servetest.Server
 			for _, scheme := range []string{"embedded://", "nats://"} {
 				game := declare(kinds...)
@@ -29,7 +28,7 @@ func TestOneQueueSpansTheServersOnEachDatabase(t *testing.T) {
 					queue.Enter(tx, Wealth{purse}, from)
 					return nil
 				})
-				cluster := deemster.Cluster{Address: scheme + free.Addr().String()}
+				cluster := deemster.Cluster{Address: scheme + nats}
 				servers = append(servers, servetest.Start(t, game, deemster.Config{
 					Login: byName, Store: store.At(r.store), Cluster: cluster, Drain: time.Nanosecond, Lease: time.Minute,
 				}))

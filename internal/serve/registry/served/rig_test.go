@@ -10,7 +10,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/deemster/deemster"
 	"github.com/deemster/deemster/client"
+	"github.com/deemster/deemster/internal/testkit/porttest"
 	"github.com/deemster/deemster/internal/testkit/servetest"
 	"github.com/deemster/deemster/login"
 	"github.com/deemster/deemster/store"
@@ -190,9 +190,7 @@ func (r *realm) serve(config deemster.Config) *servetest.Server {
 func (r *realm) member(config deemster.Config) *servetest.Server {
 	config.Cluster.Address = "nats://" + r.nats
 	if r.nats == "" {
-		free := must(net.Listen("tcp", "127.0.0.1:0"))
-		r.nats = free.Addr().String()
-		sure(free.Close())
+		r.nats = porttest.Address(r.T)
 		config.Cluster.Address = "embedded://" + r.nats
 	}
 	config.Drain, config.Lease = cmp.Or(config.Drain, time.Nanosecond), cmp.Or(config.Lease, time.Minute)
