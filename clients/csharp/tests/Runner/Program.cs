@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
 using System.Reflection;
+using System.Runtime.InteropServices;
 using System.Threading.Tasks;
 
 namespace Deemster.Tests
@@ -22,6 +23,21 @@ namespace Deemster.Tests
     internal static class Program
     {
         private static int Main(string[] args)
+        {
+            int status = Run(args);
+            if (Rig.IsMono)
+            {
+                // Mono raises this once the foreground threads have ended. It would then abort its own thread for sockets, and
+                // it crashes if that one is still reporting the last read.
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => ExitAtOnce(status);
+            }
+            return status;
+        }
+
+        [DllImport("libc", EntryPoint = "_exit")]
+        private static extern void ExitAtOnce(int status);
+
+        private static int Run(string[] args)
         {
             if (args.Length >= 2 && args[0] == "scenario")
             {
