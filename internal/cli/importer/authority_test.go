@@ -141,6 +141,7 @@ func TestAuthorityIsFollowedOrSaidToBeUnknown(t *testing.T) {
 		{"hero.gd", "func give():\n\tSET.call_deferred(id)\n\t$Score.SET(1)", "Move Arm/Aim Score?", nil},
 		{"hero.gd", "@export var target: Node\nfunc give():\n\tif not target: target = $Move\n\ttarget.SET(id)", unknown, nil},
 		{"Arm.cs", "Node node = GetNode(\"Aim\");\npublic void Give(Node node) {\n  node.SetMultiplayerAuthority(id);\n}", unknown, []manifest.Node{{Path: "Arm", Script: "res://Arm.cs"}}},
+		{"hero.gd", "const LIVES = 1\nfunc give():\n\t$Move.SET.call_deferred(id)", "Move", nil},
 		{"gun.tres", `script/source = "SET(id)"`, unknown, nil},
 		{"loose.gd", "func _ready():\n\tSET(id)", unknown, nil},
 		{"hero.tscn", `script/source = "SET(id)"`, unknown, nil},

@@ -86,6 +86,9 @@ func grantsIn(file, source string) (grants []grant) {
 
 // constantIn returns the value of a constant that a script declares once, or else the name.
 func constantIn(source, name string) string {
+	if name == "" {
+		return ""
+	}
 	declaration := regexp.MustCompile(`\bconst\s+(?:\w+\s+)?` + regexp.QuoteMeta(name) + `\s*(?::[\w ]*)?=\s*([^;\r\n]*)`)
 	if found := declaration.FindAllStringSubmatch(source, 2); len(found) == 1 {
 		return strings.TrimSpace(found[0][1])
