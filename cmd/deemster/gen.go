@@ -159,14 +159,23 @@ func loadSchema(ctx context.Context, dir, server, player string) (schema wire.Sc
 		return schema, fmt.Errorf("the definitions do not load:\n%w", err)
 	case len(set) == 0:
 		schema, err = askProgram(ctx, dir, "go", "run", ".")
-		if below, _ := fs.Glob(os.DirFS(dir), "*/*_def.json"); err != nil && len(below) > 0 {
-			err = fmt.Errorf("%w\nFor a gateway's game, name the folder of its definition files: %s", err, filepath.Join(dir, filepath.Dir(below[0])))
+		if err != nil {
+			err = pointToDefinitions(err, dir)
 		}
 		return schema, err
 	case set[player] == nil:
 		return schema, fmt.Errorf("%s has no %s_def.json, for the players' bodies: name their type with --player", dir, player)
 	}
 	return wire.Schema{Objects: gateway.DescribeTypes(set, player)}, nil
+}
+
+// pointToDefinitions adds advice to an error, if a folder just below dir has definition files.
+func pointToDefinitions(err error, dir string) error {
+	below, _ := fs.Glob(os.DirFS(dir), "*/*_def.json") // only a bad pattern fails
+	if len(below) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w\nFor a gateway's game, name the folder of its definition files: %s", err, filepath.Join(dir, filepath.Dir(below[0])))
 }
 
 func askServer(ctx context.Context, server string) (wire.Schema, error) {
